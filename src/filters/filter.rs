@@ -1,0 +1,77 @@
+//! What a filter is.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result};
+
+use super::Param;
+use crate::pixels::{Image, Lut};
+
+pub struct Filter {
+    pub id: &'static str,
+    pub name: &'static str,
+    pub group: Group,
+    /// One sentence.
+    pub summary: &'static str,
+    pub params: &'static [Param],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    Tone,
+    Color,
+    Blur,
+    Detail,
+    /// Moves pixels, so "before" passes through it too.
+    Geometry,
+    Data,
+}
+
+impl Group {
+    pub const ALL: [Self; 6] = [Self::Tone, Self::Color, Self::Blur, Self::Detail, Self::Geometry, Self::Data];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tone => "Tone",
+            Self::Color => "Colour",
+            Self::Blur => "Blur",
+            Self::Detail => "Detail",
+            Self::Geometry => "Geometry",
+            Self::Data => "Data",
+        }
+    }
+}
+
+impl Filter {
+    /// A parameter and its place in the table.
+    pub fn param(&self, name: &str) -> Result<(usize, &'static Param)> {
+        self.params.iter().enumerate().find(|(_, param)| param.name.eq_ignore_ascii_case(name.trim())).with_context(
+            || {
+                let names: Vec<_> = self.params.iter().map(|param| param.name).collect();
+                let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+                format!("{} has no parameter `{name}`; it takes {known}", self.id)
+            },
+        )
+    }
+}
+
+impl PartialEq for Filter {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl std::fmt::Debug for Filter {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(self.id)
+    }
+}
+
+/// Loads the files that steps name. It is asked on every render, and hands back the same
+/// allocation for as long as a file is unchanged: cached results are keyed by that.
+pub trait Files: Send + Sync {
+    fn image(&self, path: &Path) -> Result<Image>;
+    /// A .cube file or a Hald image.
+    fn lut(&self, path: &Path) -> Result<Arc<Lut>>;
+}

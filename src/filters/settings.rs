@@ -1,0 +1,78 @@
+//! A filter with checked values for its parameters.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::{Filter, Param, Value};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    filter: &'static Filter,
+    /// One for each parameter, in the table's order.
+    values: Vec<Option<Value>>,
+}
+
+impl Settings {
+    pub fn defaults(filter: &'static Filter) -> Self {
+        Self { filter, values: filter.params.iter().map(Param::default_value).collect() }
+    }
+
+    pub fn filter(&self) -> &'static Filter {
+        self.filter
+    }
+
+    /// `None` for a parameter that is unset, or that the filter lacks.
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.iter().find(|(param, _)| param.name == name)?.1
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&'static Param, Option<&Value>)> {
+        self.filter.params.iter().zip(self.values.iter().map(Option::as_ref))
+    }
+
+    /// Sets a parameter, or restores its default for `None`. A refused value changes nothing.
+    pub fn set(&mut self, name: &str, value: Option<Value>) -> Result<()> {
+        let (index, param) = self.filter.param(name)?;
+        if let Some(value) = &value {
+            param.check(value).context(self.filter.id)?;
+        }
+        self.values[index] = value.or_else(|| param.default_value());
+        Ok(())
+    }
+
+    /// Sets a parameter from text as it is typed on the command line.
+    pub fn set_text(&mut self, name: &str, text: &str) -> Result<()> {
+        let value = self.filter.param(name)?.1.parse(text).context(self.filter.id)?;
+        self.set(name, Some(value))
+    }
+}
+
+/// Typed access for filters. Asking for a kind that the table does not give is a bug.
+impl Settings {
+    pub(super) fn optional_number(&self, name: &str) -> Option<f64> {
+        if let Value::Number(number) = self.get(name)? { Some(*number) } else { None }
+    }
+
+    pub(super) fn number(&self, name: &str) -> f64 {
+        self.optional_number(name).expect("a number with a default")
+    }
+
+    pub(super) fn flag(&self, name: &str) -> bool {
+        self.get(name) == Some(&Value::Flag(true))
+    }
+
+    pub(super) fn choice(&self, name: &str) -> &'static str {
+        let Some(Value::Choice(choice)) = self.get(name) else { panic!("`{name}` is not a choice") };
+        choice
+    }
+
+    /// Empty when unset.
+    pub(super) fn list(&self, name: &str) -> &[f64] {
+        if let Some(Value::List(list)) = self.get(name) { list } else { &[] }
+    }
+
+    pub(super) fn file(&self) -> Option<&Path> {
+        if let Value::File(path) = self.get("file")? { Some(path) } else { None }
+    }
+}

@@ -1,0 +1,17 @@
+//! Images in host memory, and what their samples mean.
+
+mod color;
+mod geometry;
+mod image;
+mod interleave;
+mod lut;
+mod memory;
+mod planes;
+mod sample;
+
+pub use color::{ColorSpace, Conversion, Transfer};
+pub use geometry::{Affine, Rect, Size};
+pub use image::Image;
+pub use lut::{Lut, LutTable};
+pub use planes::{Layout, Planes};
+pub use sample::{Primitive, Sample};
