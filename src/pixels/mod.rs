@@ -13,5 +13,6 @@ pub use color::{ColorSpace, Conversion, Transfer};
 pub use geometry::{Affine, Rect, Size};
 pub use image::Image;
 pub use lut::{Lut, LutTable};
+pub use memory::Block;
 pub use planes::{Layout, Planes};
 pub use sample::{Primitive, Sample};

@@ -1,0 +1,1 @@
+//! Renders images and writes them, one at a time or in batches.

@@ -1,0 +1,1 @@
+//! Files: images in and out, their metadata, look-up tables and saved chains.
