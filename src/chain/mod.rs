@@ -1,6 +1,11 @@
 //! The ordered list of steps that the user edits.
 
-use crate::filters::{Filter, Settings};
+mod spec;
+mod text;
+
+use std::path::{Path, PathBuf};
+
+use crate::filters::{Filter, Settings, Value};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Chain {
@@ -9,6 +14,28 @@ pub struct Chain {
 
 impl Chain {
     pub const MAX_STEPS: usize = 256;
+
+    /// The files that the steps name, whether or not the steps are on.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.steps.iter().flat_map(|step| step.settings.iter()).filter_map(|(_, value)| match value? {
+            Value::File(path) => Some(path.as_path()),
+            _ => None,
+        })
+    }
+
+    /// The same chain, with each file's path passed through `change`.
+    pub fn with_files(&self, change: impl Fn(&Path) -> PathBuf) -> Self {
+        let mut changed = self.clone();
+        for (step, original) in changed.steps.iter_mut().zip(&self.steps) {
+            for (param, value) in original.settings.iter() {
+                if let Some(Value::File(path)) = value {
+                    // Only an empty path is refused, and then the old one stays.
+                    step.settings.set(param.name, Some(Value::File(change(path)))).ok();
+                }
+            }
+        }
+        changed
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,1 +1,88 @@
-//! The command line.
+//! The command line. Results go to stdout, and progress and messages to stderr.
+
+mod apply;
+mod chain_args;
+mod filters;
+mod info;
+mod progress;
+
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+pub use chain_args::ChainArgs;
+
+use crate::engine::{DeviceChoice, Engine};
+use crate::io::FileCache;
+
+/// A fast image editor whose preview is the export. With no command, it opens the editor.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Images or folders to open in the editor
+    #[arg(value_name = "FILE|FOLDER")]
+    paths: Vec<PathBuf>,
+    /// Where filters run
+    #[arg(long, global = true, value_enum, ignore_case = true, default_value_t)]
+    device: DeviceChoice,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run images through a chain of filters, and write the results
+    Apply(apply::Apply),
+    /// Show an image's size, channels, depth, profile and metadata
+    Info(info::Info),
+    /// List every filter and parameter
+    Filters(filters::Filters),
+}
+
+/// Exits with 0, with 1 if some work or a gate failed, or with 2 for wrong usage.
+pub fn main() -> ExitCode {
+    let Arguments { command, paths, device } = Arguments::parse();
+    let result = match command {
+        None => crate::ui::run(paths, device).map(|()| ExitCode::SUCCESS),
+        Some(_) if !paths.is_empty() => Err(usage(anyhow::anyhow!("files go after the command"))),
+        Some(Command::Apply(apply)) => apply.run(device),
+        Some(Command::Info(info)) => info.run(),
+        Some(Command::Filters(filters)) => filters.run(),
+    };
+    result.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+    })
+}
+
+/// Marks an error as wrong usage.
+fn usage(error: anyhow::Error) -> anyhow::Error {
+    Usage(format!("{error:#}")).into()
+}
+
+#[derive(Debug)]
+struct Usage(String);
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+fn engine(device: DeviceChoice) -> Result<Engine> {
+    Engine::new(device, Arc::new(FileCache::default()))
+}
+
+/// Prints a result on its own line. A reader that has had enough, such as `head`, is no error.
+fn print(result: impl std::fmt::Display) -> Result<()> {
+    match writeln!(std::io::stdout(), "{result}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,34 @@
+//! A step as it is typed on the command line: `id:name=value,name=value`.
+
+use anyhow::{Context, Result, ensure};
+
+use super::Step;
+use crate::filters;
+
+impl Step {
+    /// A comma starts a new parameter only before `name=`, so that a file's name may hold one.
+    pub fn parse(spec: &str) -> Result<Self> {
+        let (id, mut rest) = spec.split_once(':').unwrap_or((spec, ""));
+        let mut step = Self::new(filters::find(id)?);
+        let mut given = Vec::new();
+        while !rest.trim().is_empty() {
+            let next = rest.match_indices(',').map(|(at, _)| at).find(|&at| starts_parameter(&rest[at + 1..]));
+            let assignment;
+            (assignment, rest) = next.map_or((rest, ""), |at| (&rest[..at], &rest[at + 1..]));
+            let (name, value) =
+                assignment.split_once('=').with_context(|| format!("`{assignment}` is not NAME=VALUE"))?;
+            let (index, param) = step.settings.filter().param(name)?;
+            ensure!(!given.contains(&index), "`{}` is given twice", param.name);
+            given.push(index);
+            step.settings.set_text(name, value)?;
+        }
+        Ok(step)
+    }
+}
+
+fn starts_parameter(text: &str) -> bool {
+    text.split_once('=').map(|(name, _)| name.trim()).is_some_and(|name| {
+        name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    })
+}

@@ -1,0 +1,62 @@
+//! Bounds the memory that a batch's threads take together.
+
+use std::sync::{Condvar, Mutex, PoisonError};
+
+pub(super) struct Budget {
+    limit: usize,
+    /// Held by the thread whose turn it is, so that small images cannot keep a large one waiting.
+    turn: Mutex<()>,
+    used: Mutex<usize>,
+    freed: Condvar,
+}
+
+/// Gives its bytes back when dropped.
+pub(super) struct Share<'a>(&'a Budget, usize);
+
+impl Budget {
+    pub fn new(limit: usize) -> Self {
+        Self { limit, turn: Mutex::default(), used: Mutex::default(), freed: Condvar::new() }
+    }
+
+    /// Waits until `bytes` fit, or until nothing else is running.
+    pub fn take(&self, bytes: usize) -> Share<'_> {
+        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        let used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_full = |used: &mut usize| *used > 0 && *used + bytes > self.limit;
+        *self.freed.wait_while(used, is_full).unwrap_or_else(PoisonError::into_inner) += bytes;
+        Share(self, bytes)
+    }
+}
+
+impl Drop for Share<'_> {
+    fn drop(&mut self) {
+        *self.0.used.lock().unwrap_or_else(PoisonError::into_inner) -= self.1;
+        self.0.freed.notify_all();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+    use super::Budget;
+
+    #[test]
+    fn shares_stay_within_the_limit_and_an_oversized_one_runs_alone() {
+        let (budget, held) = (Budget::new(100), AtomicUsize::new(0));
+        std::thread::scope(|scope| {
+            for bytes in [30, 40, 50, 60, 250] {
+                let (budget, held) = (&budget, &held);
+                scope.spawn(move || {
+                    for _ in 0..200 {
+                        let _share = budget.take(bytes);
+                        let total = held.fetch_add(bytes, SeqCst) + bytes;
+                        assert!(total <= 100 || total == bytes, "{total} bytes are held");
+                        std::thread::yield_now();
+                        held.fetch_sub(bytes, SeqCst);
+                    }
+                });
+            }
+        });
+    }
+}

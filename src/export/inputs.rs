@@ -1,0 +1,69 @@
+//! Finds the images among a batch's files and folders.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use crate::io::{has_image_extension, resolve};
+
+pub(super) struct Input {
+    pub path: PathBuf,
+    /// Its folder below the one that was given, which the output mirrors. `None` for a file that was given itself.
+    pub subfolder: Option<PathBuf>,
+    /// Why it cannot be read.
+    pub problem: Option<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Inputs {
+    pub found: Vec<Input>,
+    /// Files in the folders whose extensions are not an image's.
+    pub ignored: usize,
+    /// Every folder that was searched, free of links.
+    pub folders: HashSet<PathBuf>,
+}
+
+impl Inputs {
+    /// Searches folders in the order of their names, passing over hidden entries and `output_folder`.
+    pub fn find(paths: &[PathBuf], output_folder: &Path) -> Self {
+        let mut inputs = Self::default();
+        let output_folder = resolve(output_folder);
+        for path in paths {
+            if path.is_dir() {
+                inputs.search(path, &output_folder);
+            } else {
+                let problem = path.metadata().err().map(|error| format!("cannot open {}: {error}", path.display()));
+                inputs.found.push(Input { path: path.clone(), subfolder: None, problem });
+            }
+        }
+        let mut seen = HashSet::new();
+        inputs.found.retain(|input| seen.insert((resolve(&input.path), input.path.file_name().map(ToOwned::to_owned))));
+        inputs
+    }
+
+    fn search(&mut self, root: &Path, output_folder: &Path) {
+        let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(|entry| {
+            let is_output = || entry.file_type().is_dir() && resolve(entry.path()) == output_folder;
+            entry.depth() == 0 || !(entry.file_name().as_encoded_bytes().starts_with(b".") || is_output())
+        });
+        for entry in walk {
+            let (path, problem) = match entry {
+                Ok(entry) if entry.file_type().is_dir() => {
+                    self.folders.insert(resolve(entry.path()));
+                    continue;
+                }
+                Ok(entry) if entry.file_type().is_file() && has_image_extension(entry.path()) => (entry.into_path(), None),
+                Ok(_) => {
+                    self.ignored += 1;
+                    continue;
+                }
+                // A link back to a folder above leads to nothing new.
+                Err(error) if error.loop_ancestor().is_some() => continue,
+                Err(error) => (error.path().unwrap_or(root).to_owned(), Some(error.to_string())),
+            };
+            let subfolder = path.parent().and_then(|parent| parent.strip_prefix(root).ok()).unwrap_or(Path::new(""));
+            self.found.push(Input { subfolder: Some(subfolder.to_owned()), path, problem });
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Chains on disk. Files near the chain are named relative to it, so that a folder can be moved whole.
+
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::atomic;
+use crate::chain::Chain;
+
+impl Chain {
+    /// The files that the steps name come back as absolute paths.
+    pub fn load(path: &Path) -> Result<Self> {
+        let chain = Self::from_toml(&super::read_text(path)?).with_context(|| path.display().to_string())?;
+        let folder = folder_of(path);
+        Ok(chain.with_files(|file| match (file.strip_prefix(Component::ParentDir), folder.parent()) {
+            (Ok(rest), Some(parent)) => parent.join(rest),
+            _ => folder.join(file),
+        }))
+    }
+
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let folder = folder_of(path);
+        atomic::replace(path, self.with_files(|file| relative_if_near(file, &folder)).to_toml().as_bytes())
+    }
+}
+
+fn folder_of(chain_file: &Path) -> PathBuf {
+    super::resolve(chain_file).parent().map(Path::to_owned).unwrap_or_default()
+}
+
+/// Near means in the folder or its parent, at any depth.
+fn relative_if_near(file: &Path, folder: &Path) -> PathBuf {
+    // The file's own name stays, even if it is a link.
+    let absolute = match (file.parent(), file.file_name()) {
+        (Some(parent), Some(name)) => super::resolve(&Path::new(".").join(parent)).join(name),
+        _ => return file.to_owned(),
+    };
+    let parent = folder.parent().filter(|parent| parent.parent().is_some());
+    if let Ok(inside) = absolute.strip_prefix(folder) {
+        inside.to_owned()
+    } else if let Some(beside) = parent.and_then(|parent| absolute.strip_prefix(parent).ok()) {
+        Path::new(&Component::ParentDir).join(beside)
+    } else {
+        absolute
+    }
+}
