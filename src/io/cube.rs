@@ -72,7 +72,10 @@ impl Cube {
         let cube_domain = self.cube_range.unwrap_or(if self.shaper_size.is_some() { unit } else { input });
         let (shaper_rows, cube_rows) = self.rows.split_at(self.shaper_size.unwrap_or(0));
         Ok(Lut {
-            shaper: self.shaper_size.map(|size| table(size, self.shaper_range.unwrap_or(input), shaper_rows)).transpose()?,
+            shaper: self
+                .shaper_size
+                .map(|size| table(size, self.shaper_range.unwrap_or(input), shaper_rows))
+                .transpose()?,
             cube: self.cube_size.map(|size| table(size, cube_domain, cube_rows)).transpose()?,
         })
     }
@@ -94,7 +97,10 @@ fn set_once<T: PartialEq>(slot: &mut Option<T>, value: T, keyword: &str) -> Resu
 
 fn size<'a>(words: impl Iterator<Item = &'a str>, most: usize) -> Result<usize> {
     let [size] = numbers(words)?;
-    ensure!(size.fract() == 0.0 && (2.0..=most as f32).contains(&size), "the size must be from 2 to {most}, not {size}");
+    ensure!(
+        size.fract() == 0.0 && (2.0..=most as f32).contains(&size),
+        "the size must be from 2 to {most}, not {size}"
+    );
     Ok(size as usize)
 }
 

@@ -10,10 +10,10 @@ use crate::pixels::{Sample, Size};
 
 /// For file dialogs and for searching folders. A file's content decides how it is read.
 pub const EXTENSIONS: &[&str] = &[
-    "jpg", "jpeg", "jpe", "jfif", "png", "apng", "tif", "tiff", "btf", "webp", "gif", "bmp", "pbm", "pgm", "ppm", "pnm",
-    "pam", "pfm", "exr", "hdr", "jxl", "heic", "heif", "hif", "avif", "3fr", "ari", "arw", "cr2", "cr3", "crw", "dcr",
-    "dcs", "dng", "erf", "fff", "iiq", "kdc", "mef", "mos", "mrw", "nef", "nrw", "orf", "ori", "pef", "raf", "raw",
-    "rw2", "rwl", "srw",
+    "jpg", "jpeg", "jpe", "jfif", "png", "apng", "tif", "tiff", "btf", "webp", "gif", "bmp", "pbm", "pgm", "ppm",
+    "pnm", "pam", "pfm", "exr", "hdr", "jxl", "heic", "heif", "hif", "avif", "3fr", "ari", "arw", "cr2", "cr3", "crw",
+    "dcr", "dcs", "dng", "erf", "fff", "iiq", "kdc", "mef", "mos", "mrw", "nef", "nrw", "orf", "ori", "pef", "raf",
+    "raw", "rw2", "rwl", "srw",
 ];
 
 pub fn has_image_extension(path: &Path) -> bool {

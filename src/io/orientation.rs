@@ -40,7 +40,8 @@ impl Orientation {
         let mut upright = Planes::new(layout)?;
         let samples: &mut [T] = bytemuck::cast_slice_mut(upright.bytes_mut());
         for (plane, samples) in samples.chunks_mut(pitch * height).enumerate() {
-            let source: &[T] = bytemuck::cast_slice(&stored.bytes()[plane * from.plane_bytes()..][..from.plane_bytes()]);
+            let source: &[T] =
+                bytemuck::cast_slice(&stored.bytes()[plane * from.plane_bytes()..][..from.plane_bytes()]);
             let source_pitch = from.pitch();
             samples.par_chunks_mut(pitch * BAND).enumerate().for_each(|(band, rows)| {
                 let source_y = |row| if mirror_y { height - 1 - (band * BAND + row) } else { band * BAND + row };

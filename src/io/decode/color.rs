@@ -7,6 +7,8 @@ use rayon::prelude::*;
 use super::{Interleaved, Profile};
 use crate::pixels::Primitive;
 
+type RowConverter<'a> = dyn Fn(&[f32], &mut [f32]) -> Result<()> + Sync + 'a;
+
 impl<T: Primitive> Interleaved<T> {
     /// Divides colour by alpha, which is the last channel.
     pub(super) fn unpremultiply(&mut self) {
@@ -20,11 +22,7 @@ impl<T: Primitive> Interleaved<T> {
     }
 
     /// Replaces the first `inputs` channels with RGB, a row at a time on the 0..1 scale, and keeps any alpha.
-    pub(super) fn to_rgb<U: Primitive>(
-        &mut self,
-        inputs: usize,
-        convert: &(dyn Fn(&[f32], &mut [f32]) -> Result<()> + Sync),
-    ) -> Result<Interleaved<U>> {
+    pub(super) fn map_to_rgb<U: Primitive>(&mut self, inputs: usize, convert: &RowConverter) -> Result<Interleaved<U>> {
         let (from, to) = (self.channels, self.channels - inputs + 3);
         let mut result = Interleaved::<U>::new(self.size, to)?;
         let width = self.size.width;
@@ -49,7 +47,7 @@ impl<T: Primitive> Interleaved<T> {
             profile.create_transform_f32(Layout::Rgba, &ColorProfile::new_srgb(), Layout::Rgb, Default::default())
         });
         let transform = transform.transpose().context("the CMYK profile cannot be applied")?;
-        let rgb = self.to_rgb(4, &|stored, rgb| {
+        let rgb = self.map_to_rgb(4, &|stored, rgb| {
             let ink: Vec<f32> = stored.iter().map(|&v| if inverted { 1.0 - v } else { v }).collect();
             match &transform {
                 Some(transform) => transform.transform(&ink, rgb)?,
@@ -111,7 +109,8 @@ impl Profile {
         profile.cicp = None;
         if let Some([[x, y], red, green, blue]) = chromaticities {
             let [red, green, blue] = [red, green, blue].map(|[x, y]| moxcms::Chromaticity::new(x, y));
-            profile.update_rgb_colorimetry(XyY { x: x.into(), y: y.into(), yb: 1.0 }, ColorPrimaries { red, green, blue });
+            profile
+                .update_rgb_colorimetry(XyY { x: x.into(), y: y.into(), yb: 1.0 }, ColorPrimaries { red, green, blue });
         }
         if let Some(gamma) = gamma {
             let curve = Some(ToneReprCurve::Parametric(vec![gamma]));

@@ -36,7 +36,8 @@ pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
     let image = pixels.into_image()?;
     let image = if matches!(channels[0], FlatSamples::U32(_)) { as_counts(image) } else { image };
 
-    let xy = |all: exr::meta::attribute::Chromaticities| [all.white, all.red, all.green, all.blue].map(|xy| [xy.0, xy.1]);
+    let xy =
+        |all: exr::meta::attribute::Chromaticities| [all.white, all.red, all.green, all.blue].map(|xy| [xy.0, xy.1]);
     let primaries = file.attributes.chromaticities.filter(|&all| !color::adds_nothing(&xy(all)));
     let profile = primaries.map_or(Profile::Untagged, |all| Profile::from_primaries(Some(xy(all)), Some(1.0)));
     let mut decoded = Decoded::new(image, profile, Tags { primaries, ..Tags::default() });

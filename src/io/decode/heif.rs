@@ -10,7 +10,10 @@ use crate::pixels::{Image, Primitive};
 /// Whether the file's `ftyp` box lists one of `brands`.
 pub(super) fn has_brand(bytes: &[u8], brands: &[&[u8; 4]]) -> bool {
     let [length, [b'f', b't', b'y', b'p'], listed @ ..] = bytes.as_chunks::<4>().0 else { return false };
-    listed.iter().take((u32::from_be_bytes(*length) as usize / 4).saturating_sub(2)).any(|brand| brands.contains(&brand))
+    listed
+        .iter()
+        .take((u32::from_be_bytes(*length) as usize / 4).saturating_sub(2))
+        .any(|brand| brands.contains(&brand))
 }
 
 pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {

@@ -30,7 +30,8 @@ pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
         decoder.decode_image_into(pixels.bytes()).map_err(explain)?;
         let profile: Profile;
         // Photoshop stores ink inverted, and every other writer follows it.
-        (pixels, profile) = if channels == 4 { pixels.cmyk_to_srgb(icc.as_deref(), true)? } else { (pixels, icc.into()) };
+        (pixels, profile) =
+            if channels == 4 { pixels.cmyk_to_srgb(icc.as_deref(), true)? } else { (pixels, icc.into()) };
         (pixels.into_image()?, profile)
     };
     Ok(Decoded { warnings: warning.into_iter().collect(), ..Decoded::new(image, profile, tags) })

@@ -48,5 +48,6 @@ pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
     let exif = file.aux_boxes().first_exif().ok().and_then(present);
     let exif = exif.and_then(|exif| exif.payload().get(exif.tiff_header_offset() as usize..));
     let tags = Tags::new(exif, present(file.aux_boxes().first_xml()));
-    Ok(Decoded { is_upright: true, ..Decoded::new(image, profile, tags) }.first_frame_if(file.num_loaded_keyframes() > 1))
+    Ok(Decoded { is_upright: true, ..Decoded::new(image, profile, tags) }
+        .first_frame_if(file.num_loaded_keyframes() > 1))
 }

@@ -32,8 +32,12 @@ pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
     let warning = reader.finish().err().map(|error| format!("the file is damaged after its pixels: {error}"));
 
     let info = reader.info();
-    let packet = info.utf8_text.iter().find(|text| text.keyword == xmp::PNG_KEYWORD).and_then(|text| text.get_text().ok());
-    let tags = Tags { density: density(info), ..Tags::new(info.exif_metadata.as_deref(), packet.as_ref().map(String::as_bytes)) };
+    let packet =
+        info.utf8_text.iter().find(|text| text.keyword == xmp::PNG_KEYWORD).and_then(|text| text.get_text().ok());
+    let tags = Tags {
+        density: density(info),
+        ..Tags::new(info.exif_metadata.as_deref(), packet.as_ref().map(String::as_bytes))
+    };
     let decoded = Decoded { warnings: warning.into_iter().collect(), ..Decoded::new(image, profile(info), tags) };
     Ok(decoded.first_frame_if(info.animation_control.is_some_and(|animation| animation.num_frames > 1)))
 }
@@ -65,7 +69,8 @@ fn density(info: &Info) -> Option<Density> {
     let stored = info.pixel_dims?;
     let [x, y] = [stored.xppu, stored.yppu].map(f64::from);
     // Whole dots an inch come back as such, though PNG has rounded them to the metre.
-    let per_inch = |per_metre: f64| Some((per_metre * 0.0254).round()).filter(|dpi| (dpi / 0.0254).round() == per_metre);
+    let per_inch =
+        |per_metre: f64| Some((per_metre * 0.0254).round()).filter(|dpi| (dpi / 0.0254).round() == per_metre);
     match (stored.unit, per_inch(x).zip(per_inch(y))) {
         (png::Unit::Unspecified, _) => Density::new(x, y, DensityUnit::Unknown),
         (png::Unit::Meter, Some((x, y))) => Density::new(x, y, DensityUnit::Inch),

@@ -23,7 +23,8 @@ pub(super) fn webp(bytes: &[u8], request: &Request) -> Result<Decoded> {
 pub(super) fn gif(bytes: &[u8], request: &Request) -> Result<Decoded> {
     let mut decoded = read(Box::new(GifDecoder::new(Cursor::new(bytes))?), request)?;
     decoded.image.alpha.take_if(|alpha| alpha.is_all_white());
-    Ok(decoded.first_frame_if(GifDecoder::new(Cursor::new(bytes))?.into_frames().nth(1).is_some_and(|frame| frame.is_ok())))
+    Ok(decoded
+        .first_frame_if(GifDecoder::new(Cursor::new(bytes))?.into_frames().nth(1).is_some_and(|frame| frame.is_ok())))
 }
 
 pub(super) fn bmp(bytes: &[u8], request: &Request) -> Result<Decoded> {

@@ -18,9 +18,13 @@ pub(super) fn write(image: &Image, encoding: &Encoding, file: &mut dyn Sink) -> 
     }
     channels.extend(alpha.map(|alpha| AnyChannel::new("A", FlatSamples::F32(alpha))));
 
-    let layout =
-        exr::prelude::Encoding { compression: Compression::ZIP16, blocks: Blocks::ScanLines, line_order: LineOrder::Increasing };
-    let mut exr = exr::prelude::Image::from_encoded_channels((width, height), layout, AnyChannels::sort(channels.into()));
+    let layout = exr::prelude::Encoding {
+        compression: Compression::ZIP16,
+        blocks: Blocks::ScanLines,
+        line_order: LineOrder::Increasing,
+    };
+    let mut exr =
+        exr::prelude::Image::from_encoded_channels((width, height), layout, AnyChannels::sort(channels.into()));
     exr.attributes.chromaticities = encoding.metadata.primaries;
     Ok(exr.write().to_buffered(file)?)
 }

@@ -20,7 +20,8 @@ const EMPTY_LAST_BLOCK: [u8; 2] = [0x03, 0x00];
 pub(super) fn write(image: &Image, encoding: &Encoding, file: &mut dyn Sink) -> Result<()> {
     let metadata = encoding.metadata;
     let mut info = Info::with_size(image.size().width as u32, image.size().height as u32);
-    info.color_type = [ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba][image.channels() - 1];
+    info.color_type =
+        [ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba][image.channels() - 1];
     info.bit_depth = if image.sample() == Sample::U16 { BitDepth::Sixteen } else { BitDepth::Eight };
     info.icc_profile = super::profile(image, image.is_grey())?.map(Into::into);
     info.pixel_dims = metadata.density.and_then(pixel_dimensions);
@@ -52,7 +53,8 @@ pub(super) fn write(image: &Image, encoding: &Encoding, file: &mut dyn Sink) -> 
 }
 
 fn pixel_dimensions(density: Density) -> Option<PixelDimensions> {
-    let (unit, scale) = density.unit.micrometres().map_or((Unit::Unspecified, 1.0), |length| (Unit::Meter, 1e6 / length));
+    let (unit, scale) =
+        density.unit.micrometres().map_or((Unit::Unspecified, 1.0), |length| (Unit::Meter, 1e6 / length));
     let whole = |value: f64| Some((value * scale).round()).filter(|whole| (1.0..=f64::from(i32::MAX)).contains(whole));
     Some(PixelDimensions { xppu: whole(density.x)? as u32, yppu: whole(density.y)? as u32, unit })
 }

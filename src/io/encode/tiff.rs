@@ -43,11 +43,17 @@ fn write_kind<K: TiffKind>(image: &Image, encoding: &Encoding, file: &mut dyn Si
 
     let mut directory = encoder.image_directory()?;
     let (mut offsets, mut lengths) = (Vec::new(), Vec::new());
-    super::in_strips(image, encoding, rows_in_strip, |rows| deflate(image, rows), |strip| {
-        offsets.push(K::convert_offset(write_aligned(&mut directory, &strip)?)?);
-        lengths.push(K::convert_offset(strip.len() as u64)?);
-        Ok(())
-    })?;
+    super::in_strips(
+        image,
+        encoding,
+        rows_in_strip,
+        |rows| deflate(image, rows),
+        |strip| {
+            offsets.push(K::convert_offset(write_aligned(&mut directory, &strip)?)?);
+            lengths.push(K::convert_offset(strip.len() as u64)?);
+            Ok(())
+        },
+    )?;
     directory.write_tag(Tag::StripOffsets, K::convert_slice(&offsets))?;
     directory.write_tag(Tag::StripByteCounts, K::convert_slice(&lengths))?;
     children.into_iter().try_for_each(|(tag, offset)| directory.write_tag(tag, offset))?;

@@ -31,8 +31,14 @@ pub(super) fn write(image: &Image, encoding: &Encoding, file: &mut dyn Sink) -> 
     header.extend([width, height].into_iter().flat_map(|side| (side as u32 - 1).to_le_bytes().into_iter().take(3)));
 
     let optional = |name, data: Option<Vec<u8>>| data.map(|data| chunk(name, &data)).unwrap_or_default();
-    let parts: [&[u8]; 6] =
-        [b"WEBP", &chunk(b"VP8X", &header), &optional(b"ICCP", icc), picture, &optional(b"EXIF", exif), &optional(b"XMP ", xmp)];
+    let parts: [&[u8]; 6] = [
+        b"WEBP",
+        &chunk(b"VP8X", &header),
+        &optional(b"ICCP", icc),
+        picture,
+        &optional(b"EXIF", exif),
+        &optional(b"XMP ", xmp),
+    ];
     Ok(file.write_all(&chunk(b"RIFF", &parts.concat()))?)
 }
 

@@ -148,7 +148,12 @@ pub struct Picture {
 
 impl Picture {
     /// Grey or RGB, with or without alpha. `fill(first_channel, channels, y, row)` writes a row of one plane.
-    pub fn new(size: Size, channels: usize, bits: usize, fill: impl Fn(usize, usize, usize, &mut [u8])) -> Result<Self> {
+    pub fn new(
+        size: Size,
+        channels: usize,
+        bits: usize,
+        fill: impl Fn(usize, usize, usize, &mut [u8]),
+    ) -> Result<Self> {
         let api = api::get()?;
         let [width, height] = [size.width, size.height].map(|side| side as c_int);
         let (colorspace, chroma, planes) = if channels < 3 {
@@ -157,7 +162,9 @@ impl Picture {
             (api::COLORSPACE_RGB, api::interleaved(bits > 8, channels == 4), &[api::CHANNEL_INTERLEAVED][..])
         };
         // SAFETY: it takes plain numbers.
-        let image = Owned::make(api.image_release, |image| unsafe { (api.image_create)(width, height, colorspace, chroma, image) })?;
+        let image = Owned::make(api.image_release, |image| unsafe {
+            (api.image_create)(width, height, colorspace, chroma, image)
+        })?;
         let per_plane = channels / planes.len();
         let mut picture = Self { api, image, channel: 0, pixel_bytes: per_plane * bits.div_ceil(8) };
         for (index, &channel) in planes.iter().enumerate() {
@@ -224,12 +231,15 @@ impl Picture {
             let handle = Owned::make(api.image_handle_release, |handle| {
                 (api.context_encode_image)(context.0, image, encoder.0, null(), handle)
             })?;
-            for (add, block) in [(api.context_add_exif_metadata, extras.exif), (api.context_add_XMP_metadata, extras.xmp)] {
+            for (add, block) in
+                [(api.context_add_exif_metadata, extras.exif), (api.context_add_XMP_metadata, extras.xmp)]
+            {
                 if let Some(block) = block {
                     add(context.0, handle.0, block.as_ptr(), block.len().try_into()?).check()?;
                 }
             }
-            (api.context_write)(context.0, &mut api::Writer { version: 1, write: append }, (&raw mut file).cast()).check()?;
+            (api.context_write)(context.0, &mut api::Writer { version: 1, write: append }, (&raw mut file).cast())
+                .check()?;
         }
         Ok(file)
     }

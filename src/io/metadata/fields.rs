@@ -54,14 +54,18 @@ pub fn survives_editing(field: &Field) -> bool {
     const WINDOWS_OFFSET: u16 = 59933;
     match field.tag {
         _ if matches!(field.value, Value::Unknown(..)) => false,
-        Tag::ImageDescription => !text(std::slice::from_ref(field), field.tag).is_none_or(|text| describes_layout(&text)),
+        Tag::ImageDescription => {
+            !text(std::slice::from_ref(field), field.tag).is_none_or(|text| describes_layout(&text))
+        }
         Tag::Make | Tag::Model | Tag::Software | Tag::DateTime | Tag::Artist | Tag::Copyright => true,
         Tag(Context::Tiff, number) => matches!(
             number,
             DOCUMENT_NAME | PAGE_NAME | HOST_COMPUTER | RATING | RATING_PERCENT | WINDOWS_TITLE..=WINDOWS_SUBJECT
         ),
         // Maker notes hold previews of the unedited picture, positions, and offsets that break when they move.
-        Tag::MakerNote | Tag::InteropIFDPointer | Tag::PixelXDimension | Tag::PixelYDimension | Tag::ColorSpace => false,
+        Tag::MakerNote | Tag::InteropIFDPointer | Tag::PixelXDimension | Tag::PixelYDimension | Tag::ColorSpace => {
+            false
+        }
         Tag::ComponentsConfiguration | Tag::CompressedBitsPerPixel | Tag::Gamma => false,
         Tag(Context::Exif, number) => !matches!(number, WINDOWS_PADDING | WINDOWS_OFFSET),
         Tag(context, _) => context == Context::Gps,
@@ -96,12 +100,16 @@ pub fn from_entry(kind: Type, bytes: &[u8]) -> Option<Value> {
         }
         Type::SHORT => Value::Short(list(bytes)),
         Type::LONG => Value::Long(list(bytes)),
-        Type::RATIONAL => Value::Rational(list(bytes).into_iter().map(|[num, denom]: [u32; 2]| Rational { num, denom }).collect()),
+        Type::RATIONAL => {
+            Value::Rational(list(bytes).into_iter().map(|[num, denom]: [u32; 2]| Rational { num, denom }).collect())
+        }
         Type::SBYTE => Value::SByte(list(bytes)),
         Type::UNDEFINED => Value::Undefined(bytes.to_vec(), 0),
         Type::SSHORT => Value::SShort(list(bytes)),
         Type::SLONG => Value::SLong(list(bytes)),
-        Type::SRATIONAL => Value::SRational(list(bytes).into_iter().map(|[num, denom]: [i32; 2]| SRational { num, denom }).collect()),
+        Type::SRATIONAL => {
+            Value::SRational(list(bytes).into_iter().map(|[num, denom]: [i32; 2]| SRational { num, denom }).collect())
+        }
         Type::FLOAT => Value::Float(list(bytes)),
         Type::DOUBLE => Value::Double(list(bytes)),
         _ => return None,

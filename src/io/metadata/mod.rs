@@ -43,7 +43,12 @@ impl Tags {
     pub fn new(exif: Option<&[u8]>, xmp: Option<&[u8]>) -> Self {
         let exif = exif.map(fields::parse);
         let exif_is_damaged = matches!(exif, Some(None));
-        Self { exif: exif.flatten().unwrap_or_default(), xmp: xmp.map(<[u8]>::to_vec), exif_is_damaged, ..Self::default() }
+        Self {
+            exif: exif.flatten().unwrap_or_default(),
+            xmp: xmp.map(<[u8]>::to_vec),
+            exif_is_damaged,
+            ..Self::default()
+        }
     }
 
     pub fn orientation(&self) -> Orientation {
@@ -110,7 +115,10 @@ impl Metadata {
         }
         Self {
             exif: exif.into(),
-            xmp: self.xmp.clone().and_then(|xmp| if without_gps { xmp::without_gps(&xmp).map(Arc::from) } else { Some(xmp) }),
+            xmp: self
+                .xmp
+                .clone()
+                .and_then(|xmp| if without_gps { xmp::without_gps(&xmp).map(Arc::from) } else { Some(xmp) }),
             density: self.density.and_then(|density| density.through(from_source)),
             ..self.clone()
         }

@@ -68,8 +68,12 @@ fn is_stale(&Property { namespace, name, .. }: &Property) -> bool {
     ATTACHMENTS.into_iter().any(is_in)
         || name == "Thumbnails"
         || (is_in("ns.adobe.com/tiff/")
-            && !matches!(name, "Make" | "Model" | "Software" | "DateTime" | "Artist" | "Copyright" | "ImageDescription"))
-        || (is_in("ns.adobe.com/exif/") && matches!(name, "PixelXDimension" | "PixelYDimension" | "ColorSpace" | "MakerNote"))
+            && !matches!(
+                name,
+                "Make" | "Model" | "Software" | "DateTime" | "Artist" | "Copyright" | "ImageDescription"
+            ))
+        || (is_in("ns.adobe.com/exif/")
+            && matches!(name, "PixelXDimension" | "PixelYDimension" | "ColorSpace" | "MakerNote"))
         || (is_in("ns.adobe.com/photoshop/") && matches!(name, "ICCProfile" | "ColorMode"))
 }
 

@@ -59,7 +59,8 @@ impl Compression {
 
 /// The first `rows` rows of a chunk, each [`Page::chunk_row_bytes`] long.
 pub fn expand<'a>(file: &'a [u8], page: &Page, index: usize, rows: usize) -> Result<Cow<'a, [u8]>> {
-    let (&offset, &length) = page.offsets.get(index).zip(page.lengths.get(index)).context("strips or tiles are missing")?;
+    let (&offset, &length) =
+        page.offsets.get(index).zip(page.lengths.get(index)).context("strips or tiles are missing")?;
     let size = Size::new(page.chunk.width, rows);
     let (block, wanted) = match page.model {
         Model::YCbCr { block, .. } if block.area() > 1 => {
@@ -109,8 +110,11 @@ fn read_up_to(reader: &mut dyn Read, wanted: usize) -> Result<Vec<u8>> {
 fn lzw(mut stored: &[u8], wanted: usize) -> Result<Vec<u8>> {
     use weezl::{BitOrder, LzwStatus, decode::Configuration};
     let is_before_tiff_6 = matches!(stored, [0, second, ..] if second & 1 == 1);
-    let configuration =
-        if is_before_tiff_6 { Configuration::new(BitOrder::Lsb, 8) } else { Configuration::with_tiff_size_switch(BitOrder::Msb, 8) };
+    let configuration = if is_before_tiff_6 {
+        Configuration::new(BitOrder::Lsb, 8)
+    } else {
+        Configuration::with_tiff_size_switch(BitOrder::Msb, 8)
+    };
     let mut decoder = configuration.with_yield_on_full_buffer(true).build();
     let (mut expanded, mut filled) = (vec![0; wanted], 0);
     while filled < wanted {

@@ -105,8 +105,11 @@ fn to_image<T: Primitive>(mut pixels: Interleaved<T>, page: &Page, icc: Option<V
     Ok((pixels.into_image()?, profile))
 }
 
-fn convert<T: Primitive>(mut pixels: Interleaved<T>, to_rgb: impl Fn([f32; 3]) -> [f32; 3] + Sync) -> Result<Interleaved<T>> {
-    pixels.to_rgb(3, &|input, rgb| {
+fn convert<T: Primitive>(
+    mut pixels: Interleaved<T>,
+    to_rgb: impl Fn([f32; 3]) -> [f32; 3] + Sync,
+) -> Result<Interleaved<T>> {
+    pixels.map_to_rgb(3, &|input, rgb| {
         color::each_pixel(input, rgb, &to_rgb);
         Ok(())
     })
@@ -126,7 +129,7 @@ fn look_up<T: Primitive>(mut indices: Interleaved<T>, table: &[u16]) -> Result<I
         Ok(())
     };
     match factor {
-        Some(_) => indices.to_rgb::<u8>(1, &convert)?.into_image(),
-        None => indices.to_rgb::<u16>(1, &convert)?.into_image(),
+        Some(_) => indices.map_to_rgb::<u8>(1, &convert)?.into_image(),
+        None => indices.map_to_rgb::<u16>(1, &convert)?.into_image(),
     }
 }

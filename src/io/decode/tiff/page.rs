@@ -49,8 +49,14 @@ pub enum Model {
     /// All reds, then all greens, then all blues.
     Palette(Vec<u16>),
     Cmyk,
-    YCbCr { luma: [f32; 3], reference: [[f32; 2]; 3], block: Size },
-    Lab { is_signed: bool },
+    YCbCr {
+        luma: [f32; 3],
+        reference: [[f32; 2]; 3],
+        block: Size,
+    },
+    Lab {
+        is_signed: bool,
+    },
 }
 
 impl Page {

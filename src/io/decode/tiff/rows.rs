@@ -24,7 +24,9 @@ fn unpack_words<const N: usize>(page: &Page, row: &mut Vec<u8>, values: &mut [f3
         // The bytes are differenced, after being sorted from the most significant to the least.
         (stride..row.len()).for_each(|index| row[index] = row[index].wrapping_add(row[index - stride]));
         let count = values.len();
-        *row = (0..count).flat_map(|index| std::array::from_fn::<u8, N, _>(|byte| row[(N - 1 - byte) * count + index])).collect();
+        *row = (0..count)
+            .flat_map(|index| std::array::from_fn::<u8, N, _>(|byte| row[(N - 1 - byte) * count + index]))
+            .collect();
     }
     let words = row.as_chunks_mut::<N>().0;
     if page.is_big_endian && page.predictor != Predictor::Float {
