@@ -78,14 +78,16 @@ impl Apply {
         batch.memory_bytes = (self.memory as usize) << 20;
         batch.items.iter_mut().for_each(|item| item.page = self.page as usize - 1);
         let is_lossy = |format: &Format| format.is_lossy() && *format != Format::WebP;
-        let lossy = batch.items.iter().find_map(|item| batch.job.options.format_for(&item.destination).ok().filter(is_lossy));
+        let lossy =
+            batch.items.iter().find_map(|item| batch.job.options.format_for(&item.destination).ok().filter(is_lossy));
         if let Some(format) = lossy.filter(|_| self.lossless) {
             return Err(usage(anyhow!("{format} is always lossy; --lossless is for WebP")));
         }
         if batch.ignored > 0 {
             eprintln!("note: files passed over for not having an image's extension: {}", batch.ignored);
         }
-        let succeeded = if self.dry_run { list(&batch) } else { super::progress::follow(batch, Arc::new(super::engine(device)?)) }?;
+        let succeeded =
+            if self.dry_run { list(&batch) } else { super::progress::follow(batch, Arc::new(super::engine(device)?)) }?;
         Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
@@ -106,7 +108,13 @@ impl Apply {
             background: self.background,
             long_edge: self.long_edge.map(|pixels| pixels as usize),
         };
-        Ok(Job { inputs: self.inputs.clone(), target: self.target().map_err(usage)?, chain: self.chain.load()?, options, existing })
+        Ok(Job {
+            inputs: self.inputs.clone(),
+            target: self.target().map_err(usage)?,
+            chain: self.chain.load()?,
+            options,
+            existing,
+        })
     }
 
     fn target(&self) -> Result<Target> {
@@ -114,8 +122,11 @@ impl Apply {
         let ends_in_separator = output.to_string_lossy().ends_with(std::path::is_separator);
         let is_single = matches!(&self.inputs[..], [input] if !input.is_dir());
         // For several inputs, a name such as `shoot.v2` is a folder's, but `out.png` is a mistake.
-        let looks_like_file =
-            if is_single { output.extension().is_some() || output.exists() } else { crate::io::has_image_extension(&output) };
+        let looks_like_file = if is_single {
+            output.extension().is_some() || output.exists()
+        } else {
+            crate::io::has_image_extension(&output)
+        };
         if output.is_dir() || ends_in_separator || !looks_like_file {
             return Ok(Target::Folder { folder: output, pattern: self.name.clone().unwrap_or_default() });
         }

@@ -44,9 +44,12 @@ fn as_json(filter: &Filter) -> serde_json::Value {
             Value::List(list) => json!(list),
             other => json!(other.to_string()),
         });
-        let mut entry = json!({ "name": param.name, "kind": kind_name(param.kind), "default": default, "help": param.help });
+        let mut entry =
+            json!({ "name": param.name, "kind": kind_name(param.kind), "default": default, "help": param.help });
         match param.kind {
-            Kind::Number(number) => (entry["min"], entry["max"], entry["unit"]) = (json!(number.min), json!(number.max), json!(number.unit)),
+            Kind::Number(number) => {
+                (entry["min"], entry["max"], entry["unit"]) = (json!(number.min), json!(number.max), json!(number.unit))
+            }
             Kind::Choice(options) => entry["options"] = json!(options),
             _ => {}
         }

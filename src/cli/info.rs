@@ -57,14 +57,22 @@ fn as_text(source: &Source) -> String {
     let Source { image, metadata, .. } = source;
     let channels = ["grey", "grey with alpha", "RGB", "RGB with alpha"][image.channels() - 1];
     let exif = metadata.exif_entries();
-    let held = [(!exif.is_empty(), "EXIF"), (metadata.xmp().is_some(), "XMP"), (metadata.has_iptc(), "IPTC"), (metadata.has_gps(), "GPS")];
+    let held = [
+        (!exif.is_empty(), "EXIF"),
+        (metadata.xmp().is_some(), "XMP"),
+        (metadata.has_iptc(), "IPTC"),
+        (metadata.has_gps(), "GPS"),
+    ];
     let held: Vec<&str> = held.into_iter().filter_map(|(is_held, name)| is_held.then_some(name)).collect();
     let mut rows = vec![
         ("Format", source.format.to_owned()),
         ("Size", image.size().to_string()),
         ("Channels", format!("{} ({channels})", image.channels())),
         ("Depth", format!("{}{}", image.sample(), if image.holds_counts { " (counts)" } else { "" })),
-        ("Profile", format!("{}{}", image.space.name(), if source.has_icc { "" } else { " (no ICC profile in the file)" })),
+        (
+            "Profile",
+            format!("{}{}", image.space.name(), if source.has_icc { "" } else { " (no ICC profile in the file)" }),
+        ),
         ("Metadata", if held.is_empty() { "none".to_owned() } else { held.join(", ") }),
     ];
     rows.extend((source.pages > 1).then(|| ("Page", format!("{} of {}", source.page + 1, source.pages))));

@@ -21,7 +21,9 @@ const COPIES_IN_FLIGHT: usize = 3;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     /// The notes say what was in the source but is not in the output.
-    Written { notes: Vec<String> },
+    Written {
+        notes: Vec<String>,
+    },
     Skipped,
     Failed(String),
     Cancelled,
@@ -145,9 +147,11 @@ impl Shared {
         for (item, slot) in items.iter().zip(&self.slots) {
             // Even a tiny file costs a little.
             let bytes = || item.source.metadata().map_or(0, |file| file.len()) as f64 + 50e3;
-            slot.weight.get_or_init(|| if matches!(item.action, Action::Write | Action::Replace) { bytes() } else { 0.0 });
+            slot.weight
+                .get_or_init(|| if matches!(item.action, Action::Write | Action::Replace) { bytes() } else { 0.0 });
         }
-        let named = items.iter().filter_map(|item| item.chain.as_ref()).chain([&job.chain]).flat_map(|chain| chain.files());
+        let named =
+            items.iter().filter_map(|item| item.chain.as_ref()).chain([&job.chain]).flat_map(|chain| chain.files());
         let protected = Protected::of(items.iter().map(|item| item.source.as_path()).chain(named));
         let (budget, next) = (Budget::new(*memory_bytes), AtomicUsize::new(0));
 

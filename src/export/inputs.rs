@@ -53,7 +53,9 @@ impl Inputs {
                     self.folders.insert(resolve(entry.path()));
                     continue;
                 }
-                Ok(entry) if entry.file_type().is_file() && has_image_extension(entry.path()) => (entry.into_path(), None),
+                Ok(entry) if entry.file_type().is_file() && has_image_extension(entry.path()) => {
+                    (entry.into_path(), None)
+                }
                 Ok(_) => {
                     self.ignored += 1;
                     continue;

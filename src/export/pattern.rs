@@ -20,7 +20,8 @@ enum Part {
 }
 
 impl NamePattern {
-    pub const HELP: &str = "{name} is the source's name, {ext} its extension, {folder} its folder's name, and {n} its number";
+    pub const HELP: &str =
+        "{name} is the source's name, {ext} its extension, {folder} its folder's name, and {n} its number";
 
     /// What a source's own name holds is never read as a pattern. `number` is padded to as many digits as `count` has.
     pub(super) fn expand(&self, source: &Path, number: usize, count: usize) -> OsString {
@@ -57,7 +58,10 @@ impl FromStr for NamePattern {
 
     fn from_str(pattern: &str) -> Result<Self> {
         ensure!(!pattern.trim().is_empty(), "the name pattern is empty");
-        ensure!(!pattern.contains(['/', '\\', '\0']), "a name pattern cannot hold a folder; set the output folder instead");
+        ensure!(
+            !pattern.contains(['/', '\\', '\0']),
+            "a name pattern cannot hold a folder; set the output folder instead"
+        );
         ensure!(
             !pattern.ends_with(".{ext}") && !crate::io::has_image_extension(Path::new(pattern)),
             "leave the extension out of the name pattern; the format sets it"

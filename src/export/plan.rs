@@ -120,7 +120,8 @@ fn plan_folder(job: &Job, folder: &Path, pattern: &NamePattern) -> Result<(Vec<I
     ensure!(folder.is_dir() || !folder.exists(), "{} is a file, not a folder", folder.display());
     job.options.format.map(|format| job.options.check(format)).transpose()?;
     let inputs = Inputs::find(&job.inputs, folder);
-    let wishes: Vec<Wish> = (0..inputs.found.len()).map(|index| Wish::new(&inputs, index, job, folder, pattern)).collect();
+    let wishes: Vec<Wish> =
+        (0..inputs.found.len()).map(|index| Wish::new(&inputs, index, job, folder, pattern)).collect();
     ensure!(
         pattern.follows_from_source() || !wishes.iter().any(|wish| wish.is_among_inputs),
         "outputs inside an input folder need {{name}} and no {{n}} in their pattern, or they could not be told from inputs"
@@ -134,7 +135,9 @@ fn plan_folder(job: &Job, folder: &Path, pattern: &NamePattern) -> Result<(Vec<I
     // file that keeps its extension keeps its name.
     let mut order: Vec<usize> = (0..wishes.len()).collect();
     let stem_length = |index: usize| inputs.found[index].path.file_stem().map_or(0, |stem| stem.len());
-    order.sort_by_key(|&index| (stem_length(index), inputs.found[index].path.extension() != Some(&wishes[index].extension)));
+    order.sort_by_key(|&index| {
+        (stem_length(index), inputs.found[index].path.extension() != Some(&wishes[index].extension))
+    });
 
     let (mut taken, mut earlier_outputs) = (HashSet::new(), HashSet::new());
     let mut items = vec![None; wishes.len()];
@@ -158,7 +161,8 @@ fn plan_folder(job: &Job, folder: &Path, pattern: &NamePattern) -> Result<(Vec<I
                 item.action = Action::Refuse(problem.clone());
             } else if earlier.is_some() && item.action == Action::Replace {
                 let name = item.destination.display();
-                item.action = Action::Refuse(format!("{name} lies among the inputs and may be a source, so it is not replaced"));
+                item.action =
+                    Action::Refuse(format!("{name} lies among the inputs and may be a source, so it is not replaced"));
             }
             Some(item)
         });

@@ -19,7 +19,11 @@ impl Protected {
     }
 
     pub fn check(&self, destination: &Path) -> Result<()> {
-        ensure!(!self.contains(destination), "{} is a source, and sources are never written over", destination.display());
+        ensure!(
+            !self.contains(destination),
+            "{} is a source, and sources are never written over",
+            destination.display()
+        );
         Ok(())
     }
 }
