@@ -46,8 +46,7 @@ pub(super) fn export_with_notes(
         (_, Profile::Srgb) => Some(ColorSpace::srgb()),
         (_, Profile::Keep) => None,
     };
-    let metadata =
-        if space.is_some() { source.metadata.clone().without_exr_primaries() } else { source.metadata.clone() };
+
     let output =
         Output { sample: Some(sample), space, background: (!format.has_alpha()).then_some(options.background) };
     let Rendered { image, from_source } = render(engine, &source.image, chain, &output, options.long_edge, progress)?;
@@ -57,7 +56,7 @@ pub(super) fn export_with_notes(
         quality: options.quality,
         subsampling: options.subsampling,
         lossless: options.lossless,
-        metadata: &metadata.for_export(options.metadata, &image, from_source),
+        metadata: &source.metadata.for_export(options.metadata, &image, from_source),
         proceed: &|| Ok(progress.check()?),
     };
     let mut notes = io::atomic::write(destination, overwrite, |file| {

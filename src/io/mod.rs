@@ -8,6 +8,7 @@ pub mod cube;
 mod decode;
 mod encode;
 mod format;
+mod jpeg_markers;
 mod libheif;
 mod metadata;
 mod orientation;

@@ -10,6 +10,9 @@ use crate::pixels::{Primitive, Size};
 pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
     let (decoder, size, channels) = open(bytes)?;
     let header = decoder.header();
+    // Only a single Huffman scan shows by itself whether it is whole.
+    let needs_end = header.is_progressive || decoder.is_arithmetic() || decoder.has_multiple_scans();
+    ensure!(!needs_end || crate::io::jpeg_markers::has_end(bytes), TRUNCATED);
     let is_deep = header.precision != 8;
     request.admit(size, channels << usize::from(is_deep))?;
 

@@ -1,8 +1,9 @@
 //! JPEG XL.
 
 use anyhow::{Result, anyhow, ensure};
+use jxl_oxide::color::ColourSpace;
 use jxl_oxide::image::BitDepth;
-use jxl_oxide::{AuxBoxData, JxlImage};
+use jxl_oxide::{AuxBoxData, EnumColourEncoding, JxlImage, RenderingIntent};
 
 use super::{Decoded, Interleaved, Profile, Request, TRUNCATED, size_of_image};
 use crate::io::metadata::Tags;
@@ -10,11 +11,23 @@ use crate::pixels::Sample;
 use crate::with_primitive;
 
 pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
-    let file = JxlImage::builder().read(bytes).map_err(|error| anyhow!(error))?;
+    let mut file = JxlImage::builder().read(bytes).map_err(|error| anyhow!(error))?;
     ensure!(file.num_loaded_keyframes() > 0, TRUNCATED);
+    // A lossy file does not store its samples in its profile's space. Where they cannot be brought back
+    // there, they come as linear light, as they do from libjxl, and that needs more than 8 bits.
+    let is_linear = file.image_header().metadata.xyb_encoded
+        && file.original_icc().is_some()
+        && matches!(file.rendered_cicp(), Some([1, 13, ..]) | None);
+    if is_linear {
+        let mut linear = EnumColourEncoding::srgb_linear(RenderingIntent::Relative);
+        if file.pixel_format().is_grayscale() {
+            linear.colour_space = ColourSpace::Grey;
+        }
+        file.request_color_encoding(linear);
+    }
     let header = &file.image_header().metadata;
     let sample = match header.bit_depth {
-        BitDepth::IntegerSample { bits_per_sample: ..=8 } => Sample::U8,
+        BitDepth::IntegerSample { bits_per_sample: ..=8 } if !is_linear => Sample::U8,
         BitDepth::IntegerSample { bits_per_sample: ..=16 } => Sample::U16,
         _ => Sample::F32,
     };

@@ -77,16 +77,23 @@ type Decoder = fn(&[u8], &Request) -> Result<Decoded>;
 /// The format's name, and the image.
 pub(super) fn any(bytes: &[u8], request: &Request) -> Result<(&'static str, Decoded)> {
     let (name, decoder) = super::without_panic(|| identify(bytes))?;
-    let decoded = super::without_panic(|| decoder(bytes, request)).map_err(|error| {
-        let ends_early = |cause: &(dyn std::error::Error + 'static)| {
-            cause.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == std::io::ErrorKind::UnexpectedEof)
-        };
-        if error.chain().any(ends_early) { anyhow::anyhow!(TRUNCATED) } else { error }
-    });
+    let decoded = super::without_panic(|| decoder(bytes, request));
+    let decoded = decoded.map_err(|error| if ends_early(&error) { anyhow::anyhow!(TRUNCATED) } else { error });
     Ok((name, decoded.with_context(|| format!("reading it as {name}"))?))
 }
 
 const TRUNCATED: &str = "the file is truncated";
+
+/// Each codec wraps the reader's error in its own.
+fn ends_early(error: &anyhow::Error) -> bool {
+    let reading = match (error.downcast_ref(), error.downcast_ref(), error.downcast_ref()) {
+        (Some(::png::DecodingError::IoError(error)), ..)
+        | (_, Some(::tiff::TiffError::IoError(error)), _)
+        | (.., Some(image::ImageError::IoError(error))) => Some(error),
+        _ => error.downcast_ref(),
+    };
+    reading.is_some_and(|error| error.kind() == std::io::ErrorKind::UnexpectedEof)
+}
 
 fn identify(bytes: &[u8]) -> Result<(&'static str, Decoder)> {
     const RAW: (&str, Decoder) = ("camera RAW", raw::decode);

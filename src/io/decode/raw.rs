@@ -64,11 +64,11 @@ pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
     Ok(Decoded::new(pixels.into_image()?, Profile::Srgb, tags))
 }
 
-/// From the sensor's light to encoded sRGB. Cameras leave about a stop of room above white, so this
+/// From the sensor's light to encoded sRGB. Cameras leave a stop or two of room above white, so this
 /// lifts the mid-tones by as much, rolls the highlights off instead of clipping, and adds contrast.
 fn tone(light: f32) -> f32 {
-    const GAIN: f32 = 2.4;
-    const CONTRAST: f32 = 0.4;
+    const GAIN: f32 = 3.0;
+    const CONTRAST: f32 = 0.3;
     let value = color::encode_srgb(light * GAIN / (1.0 + (GAIN - 1.0) * light));
     value + CONTRAST * (value * value * (3.0 - 2.0 * value) - value)
 }

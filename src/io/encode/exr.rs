@@ -4,7 +4,7 @@ use anyhow::Result;
 use exr::prelude::{AnyChannel, AnyChannels, Blocks, Compression, FlatSamples, LineOrder, WritableImage};
 
 use super::{Encoding, Sink};
-use crate::pixels::{Image, Planes, Size};
+use crate::pixels::{ColorSpace, Image, Planes, Size};
 
 pub(super) fn write(image: &Image, encoding: &Encoding, file: &mut dyn Sink) -> Result<()> {
     let Size { width, height } = image.size();
@@ -25,6 +25,6 @@ pub(super) fn write(image: &Image, encoding: &Encoding, file: &mut dyn Sink) -> 
     };
     let mut exr =
         exr::prelude::Image::from_encoded_channels((width, height), layout, AnyChannels::sort(channels.into()));
-    exr.attributes.chromaticities = encoding.metadata.primaries;
+    exr.attributes.chromaticities = encoding.metadata.primaries.filter(|_| image.space != ColorSpace::linear());
     Ok(exr.write().to_buffered(file)?)
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling as Chroma};
 
 use super::{Encoding, Sink, Subsampling};
+use crate::io::jpeg_markers::*;
 use crate::io::metadata::{Density, DensityUnit, xmp};
 use crate::pixels::Image;
 
@@ -31,9 +32,9 @@ pub(super) fn write(image: &Image, encoding: &Encoding, file: &mut dyn Sink, not
         let encoder = encoder.quality(quality).subsampling(chroma).force_baseline(true);
         let mut strip = if rows.start == 0 { labels.attach(encoder) } else { encoder }.encode()?;
         strip.truncate(strip.len() - END_OF_IMAGE.len());
-        let scan = find_segment(&strip, START_OF_SCAN)?;
+        let scan = find_segment(&strip, START_OF_SCAN).context("the encoder wrote no scan")?;
         if rows.start == 0 {
-            let frame = find_segment(&strip, START_OF_FRAME)?;
+            let frame = find_segment(&strip, START_OF_FRAME).context("the encoder wrote no frame")?;
             strip[frame.start + 5..][..2].copy_from_slice(&(size.height as u16).to_be_bytes());
             let [high, low] = blocks_in_strip.to_be_bytes();
             strip.splice(scan.start..scan.start, [0xff, RESTART_INTERVAL, 0, 4, high, low]);
@@ -44,25 +45,6 @@ pub(super) fn write(image: &Image, encoding: &Encoding, file: &mut dyn Sink, not
     };
     super::in_strips(image, encoding, STRIP_ROWS, encode, |strip| Ok(file.write_all(&strip)?))?;
     Ok(file.write_all(&END_OF_IMAGE)?)
-}
-
-const START_OF_FRAME: u8 = 0xc0;
-const FIRST_RESTART: u8 = 0xd0;
-const START_OF_SCAN: u8 = 0xda;
-const RESTART_INTERVAL: u8 = 0xdd;
-const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
-
-/// From the segment's marker to its end.
-fn find_segment(jpeg: &[u8], wanted: u8) -> Result<Range<usize>> {
-    let mut start = 2;
-    loop {
-        let &[_, marker, high, low] = jpeg[start..].first_chunk().context("the JPEG encoder left out a segment")?;
-        let end = start + 2 + usize::from(u16::from_be_bytes([high, low]));
-        if marker == wanted {
-            return Ok(start..end);
-        }
-        start = end;
-    }
 }
 
 /// The metadata, cut to what a segment holds.

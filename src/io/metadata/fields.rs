@@ -55,7 +55,7 @@ pub fn survives_editing(field: &Field) -> bool {
     match field.tag {
         _ if matches!(field.value, Value::Unknown(..)) => false,
         Tag::ImageDescription => {
-            !text(std::slice::from_ref(field), field.tag).is_none_or(|text| describes_layout(&text))
+            text(std::slice::from_ref(field), field.tag).is_some_and(|text| !describes_layout(&text))
         }
         Tag::Make | Tag::Model | Tag::Software | Tag::DateTime | Tag::Artist | Tag::Copyright => true,
         Tag(Context::Tiff, number) => matches!(

@@ -162,8 +162,4 @@ impl Metadata {
     pub fn has_exr_primaries(&self) -> bool {
         self.primaries.is_some()
     }
-
-    pub fn without_exr_primaries(self) -> Self {
-        Self { primaries: None, ..self }
-    }
 }

@@ -1,0 +1,131 @@
+//! Files that other programs wrote, and files that are damaged.
+
+use anyhow::Result;
+use halation::io::{self, Format};
+use halation::pixels::{Sample, Size};
+
+use crate::support::{Folder, assert_says, encoded, failure, largest_difference, noise, numbers, peer, values};
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    trials![
+        reads_what_other_programs_write[Python],
+        content_decides_the_format,
+        bad_files_name_their_cause,
+        huge_sizes_are_refused,
+        a_file_cut_anywhere_never_passes_in_silence,
+        damage_anywhere_is_never_a_crash,
+        float_maps_run_bottom_up_in_either_byte_order,
+    ]
+}
+
+fn reads_what_other_programs_write() -> Result<()> {
+    let folder = Folder::new();
+    let cases = peer("write.py", [folder.path("")])?;
+    assert!(cases.len() > 100);
+    let check = |case: &serde_json::Value| {
+        let source =
+            io::open_page(&folder.path(case["file"].as_str().unwrap()), case["page"].as_u64().unwrap() as usize)?;
+        let (image, expected) = (&source.image, numbers(&case["values"]));
+        let shape = serde_json::json!([image.size().height, image.size().width, image.channels()]);
+        anyhow::ensure!(shape == case["shape"], "its shape is {shape}");
+        anyhow::ensure!(image.holds_counts == case["counts"], "counts");
+        let difference = largest_difference(&values(image), &expected);
+        anyhow::ensure!(f64::from(difference) <= case["tolerance"].as_f64().unwrap(), "it is {difference} off");
+        if let Some(expected) = case["pixel_size"].as_f64() {
+            let size = source.metadata.density.and_then(io::Density::pixel_size_micrometres);
+            anyhow::ensure!(size.is_some_and(|[x, _]| (x / expected - 1.0).abs() < 1e-6), "its pixel size is {size:?}");
+        }
+        Ok(())
+    };
+    let failures: Vec<String> =
+        cases.iter().filter_map(|case| Some(format!("{}: {:#}", case["file"], check(case).err()?))).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    Ok(())
+}
+
+fn content_decides_the_format() -> Result<()> {
+    let (folder, image) = (Folder::new(), noise(Size::new(5, 4), 3, Sample::U8));
+    for name in ["really-a-png.jpg", "no-extension"] {
+        let source = io::open(&folder.write(name, encoded(&image, Format::Png)?))?;
+        assert_eq!((source.format, values(&source.image)), ("PNG", values(&image)));
+    }
+    Ok(())
+}
+
+fn bad_files_name_their_cause() -> Result<()> {
+    let folder = Folder::new();
+    let image = noise(Size::new(64, 64), 3, Sample::U8);
+    let (jpeg, png) = (encoded(&image, Format::Jpeg)?, encoded(&image, Format::Png)?);
+    let cases: [(&str, &[u8], &str); 4] = [
+        ("empty.jpg", b"", "empty"),
+        ("page.jpg", b"<!DOCTYPE html><title>Not found</title>", "not an image"),
+        ("cut.jpg", &jpeg[..jpeg.len() / 2], "truncated"),
+        ("cut.png", &png[..png.len() / 2], "truncated"),
+    ];
+    for (name, bytes, cause) in cases {
+        assert_says(&failure(io::open(&folder.write(name, bytes))), &[name, cause]);
+    }
+    assert_says(&failure(io::open(&folder.path("missing.png"))), &["missing.png", "No such file"]);
+    assert_says(&failure(io::open(&folder.path(""))), &["folder"]);
+    assert_says(&failure(io::open_page(&folder.write("one.png", png), 1)), &["no page 2"]);
+    Ok(())
+}
+
+fn huge_sizes_are_refused() -> Result<()> {
+    let mut png = Vec::new();
+    png::Encoder::new(&mut png, 400_000, 400_000).write_header()?;
+    for file in [&png[..], b"P5 400000 400000 255\n", b"Pf 400000 400000 -1\n"] {
+        assert_says(&failure(io::decode(file)), &["400000x400000", "limit"]);
+    }
+    Ok(())
+}
+
+fn small_files() -> Result<Vec<Vec<u8>>> {
+    let formats = [Format::Jpeg, Format::Png, Format::Tiff, Format::WebP, Format::Exr];
+    formats.into_iter().map(|format| encoded(&noise(Size::new(21, 40), 3, format.depths()[0]), format)).collect()
+}
+
+fn a_file_cut_anywhere_never_passes_in_silence() -> Result<()> {
+    for file in small_files()? {
+        let whole = io::decode(&file)?;
+        for length in (0..file.len()).rev().step_by(7) {
+            if let Some(cut) = io::decode(&file[..length]).ok().filter(|cut| cut.warnings.is_empty()) {
+                assert!(
+                    values(&cut.image) == values(&whole.image),
+                    "{} cut to {length} of {}",
+                    whole.format,
+                    file.len()
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+fn damage_anywhere_is_never_a_crash() -> Result<()> {
+    let mut random = fastrand::Rng::with_seed(5);
+    let small_only = |bytes| if bytes < 1 << 24 { Ok(()) } else { anyhow::bail!("too large for this test") };
+    let folder = Folder::new();
+    for file in small_files()? {
+        for _ in 0..200 {
+            let mut damaged = file.clone();
+            let place = if random.bool() { random.usize(..200) } else { file.len() - 1 - random.usize(..400) };
+            damaged[place] = random.u8(..);
+            if let Err(error) = io::open_admitted(&folder.write("damaged", damaged), 0, &small_only) {
+                assert!(!format!("{error:#}").contains("internal error"), "byte {place}: {error:#}");
+            }
+        }
+    }
+    Ok(())
+}
+
+fn float_maps_run_bottom_up_in_either_byte_order() -> Result<()> {
+    // In little-endian order, 8.00001 starts with a byte that looks like a line break.
+    let stored = [8.00001f32, -5.0, 1e6, 0.25];
+    let little = [b"Pf\n2 2\n-1.0\n".to_vec(), stored.map(f32::to_le_bytes).concat()].concat();
+    let big = [b"Pf\r\n2 2\r\n1.0\r\n".to_vec(), stored.map(f32::to_be_bytes).concat()].concat();
+    for file in [little, big] {
+        assert_eq!(values(&io::decode(&file)?.image), [1e6, 0.25, 8.00001, -5.0]);
+    }
+    Ok(())
+}
