@@ -65,7 +65,7 @@ impl Format {
         self.extensions()[0]
     }
 
-    /// Narrowest first. AVIF stores 10 bits of a 16-bit image.
+    /// Narrowest first. AVIF stores 12 bits of a 16-bit image.
     pub fn depths(self) -> &'static [Sample] {
         match self {
             Self::Jpeg | Self::WebP => &[Sample::U8],

@@ -12,7 +12,7 @@ pub const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
 pub fn find_segment(jpeg: &[u8], wanted: u8) -> Option<Range<usize>> {
     let mut start = 2;
     loop {
-        let &[0xff, marker @ 1..0xff, high, low] = jpeg.get(start..)?.first_chunk()? else {
+        let &[0xff, marker @ 1..=0xfe, high, low] = jpeg.get(start..)?.first_chunk()? else {
             // Padding may lie between segments.
             start += 1;
             continue;

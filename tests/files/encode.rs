@@ -12,11 +12,13 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         other_programs_read_lossless_files_exactly[Python],
         other_programs_read_lossy_files[Python, Libheif],
         jpeg_strips_join_into_what_one_pass_gives,
-        avif_keeps_channels_and_ten_bits[Libheif],
+        avif_keeps_channels_and_depth[Libheif],
         exr_stores_colour_multiplied_by_alpha[Python],
         a_failed_write_leaves_nothing_and_keeps_what_was_there,
     ]
 }
+
+const LOSSY_TOLERANCE: f32 = 8.0 / 255.0;
 
 /// Every channel layout and depth that comes back exactly.
 fn exact_cases(size: Size) -> Vec<(Format, Image)> {
@@ -81,8 +83,10 @@ fn other_programs_read_lossy_files() -> Result<()> {
             files.push((format!("{channels}-{subsampling:?}.{}", format.extension()), bytes, image));
         }
     }
+    let deep = smooth(Size::new(45, 30), 3, Sample::U16);
+    files.push(("deep.avif".into(), encoded(&deep, Format::Avif)?, deep));
     for (name, difference) in differences_seen_by_others(&files)? {
-        assert!(difference < 8.0 / 255.0, "{name} is {} levels off", difference * 255.0);
+        assert!(difference < LOSSY_TOLERANCE, "{name} is {} levels off", difference * 255.0);
     }
     Ok(())
 }
@@ -104,17 +108,24 @@ fn jpeg_strips_join_into_what_one_pass_gives() -> Result<()> {
     Ok(())
 }
 
-fn avif_keeps_channels_and_ten_bits() -> Result<()> {
+fn avif_keeps_channels_and_depth() -> Result<()> {
+    let metadata = Metadata::default();
     for (channels, sample) in (1..=4).flat_map(|channels| [(channels, Sample::U8), (channels, Sample::U16)]) {
-        let image = smooth(Size::new(67, 35), channels, sample);
-        let read = io::decode(&encoded(&image, Format::Avif)?)?.image;
-        let added = if channels < 3 && sample == Sample::U16 { 2 } else { 0 };
-        assert_eq!((read.channels(), read.sample()), (channels + added, sample));
-        let expected = image_from(image.size(), read.channels(), sample, |channel, x, y| {
-            image.value(channel.saturating_sub(added), x, y)
-        });
-        let difference = largest_difference(&values(&read), &values(&expected));
-        assert!(difference < 4.0 / 255.0, "{channels} channels of {sample} are {difference} off");
+        for (size, subsampling) in
+            [Size::new(1, 1), Size::new(67, 35)].into_iter().flat_map(|size| Subsampling::ALL.map(|each| (size, each)))
+        {
+            let image = smooth(size, channels, sample);
+            let read =
+                io::decode(&encoded_with(&image, &Encoding { subsampling, ..encoding(Format::Avif, &metadata) })?)?
+                    .image;
+            assert_eq!((read.channels(), read.sample()), (channels, sample));
+            let difference = largest_difference(&values(&read), &values(&image));
+            let is_subsampled = matches!(subsampling, Subsampling::Half | Subsampling::Quarter);
+            assert!(
+                difference < if is_subsampled { LOSSY_TOLERANCE } else { 4.0 / 255.0 },
+                "{size}, {channels} channels of {sample} at {subsampling:?}: {difference} off"
+            );
+        }
     }
     Ok(())
 }
