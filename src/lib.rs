@@ -2,9 +2,12 @@
 
 pub mod chain;
 pub mod cli;
+pub mod cpu;
 pub mod cuda;
 pub mod engine;
 pub mod export;
+pub mod expr;
 pub mod filters;
 pub mod io;
 pub mod pixels;
+pub mod plan;

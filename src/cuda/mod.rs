@@ -20,3 +20,17 @@ impl InteropTexture {
         todo!()
     }
 }
+
+pub type Cuda = Unavailable;
+pub struct Unavailable;
+impl Unavailable {
+    #[expect(clippy::new_ret_no_self)]
+    pub fn new() -> Result<crate::cpu::Cpu> {
+        anyhow::bail!("no NVIDIA driver was found")
+    }
+}
+impl DeviceFrame {
+    pub fn to_host(&self) -> Result<Vec<u8>> {
+        todo!()
+    }
+}

@@ -1,49 +1,41 @@
 //! Runs chains on a device. The editor and the command line share it.
-#![allow(unused_variables)]
 
+mod compare;
+mod device;
+mod executor;
+mod lowering;
+mod matches;
 mod messages;
+mod preview;
 mod progress;
+mod pull;
+mod screen;
+mod tiling;
+mod timing;
 mod view;
+mod worker;
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
+pub use compare::{Comparison, Measures};
+pub use device::{Device, DeviceChoice, EngineOptions};
+pub use lowering::StepError;
+pub use matches::{Match, Search};
 pub use messages::{Event, Frame, Histogram, Pixels, Request, Route};
 pub use progress::{Cancelled, Progress};
+pub use timing::{Rehearsal, Timing};
 pub use view::{Placement, View, Zoom};
+pub use worker::Worker;
 
 use crate::chain::Chain;
-use crate::filters::Files;
+use crate::filters::{Context, Files};
 use crate::pixels::{Affine, ColorSpace, Image, Sample};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum DeviceChoice {
-    /// CUDA if it works, otherwise the CPU
-    #[default]
-    Auto,
-    /// Fail if CUDA cannot run
-    Cuda,
-    Cpu,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Device {
-    pub is_cuda: bool,
-    /// Such as `NVIDIA H100` or `2 threads, AVX2`.
-    pub name: String,
-    /// Why CUDA is not in use.
-    pub reason: Option<String>,
-    /// CUDA was in use, and the CPU took over.
-    pub took_over: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct StepError {
-    /// The step's index in the chain.
-    pub step: usize,
-    pub message: String,
-}
+use crate::plan::{self, Alpha, Measure, Method, Node, Picture};
+use device::Devices;
+use executor::{Executor, UNWATCHED, Watch};
+use lowering::Plan;
 
 /// How a result is to be stored.
 #[derive(Clone, Debug, Default)]
@@ -63,38 +55,79 @@ pub struct Rendered {
 }
 
 /// Safe to share between threads.
-pub struct Engine;
+pub struct Engine {
+    devices: Devices,
+    files: Arc<dyn Files>,
+}
 
 impl Engine {
-    pub fn new(choice: DeviceChoice, files: Arc<dyn Files>) -> Result<Self> {
-        todo!()
+    pub fn new(options: impl Into<EngineOptions>, files: Arc<dyn Files>) -> Result<Self> {
+        Ok(Self { devices: Devices::new(options.into())?, files })
     }
 
     pub fn device(&self) -> Device {
-        todo!()
+        self.devices.current().0
     }
 
     /// Runs the whole chain at full resolution.
     pub fn render(&self, image: &Image, chain: &Chain, output: &Output, progress: &Progress) -> Result<Rendered> {
-        todo!()
+        let watch = |fraction: f32| {
+            progress.set_fraction(fraction.max(progress.fraction()));
+            Ok(progress.check()?)
+        };
+        self.devices.run(|executor| {
+            let mut picture = self.lower(executor, image, chain, &|_| watch(0.0))?;
+            let sample = output.sample.unwrap_or(image.sample());
+            ensure!(
+                sample == Sample::F32 || !picture.holds_counts,
+                "the image holds counts, which do not fit {sample} samples: add `rescale` to bring them to 0..1, or export floats"
+            );
+            if let Some(space) = &output.space {
+                picture = picture.converted_to(space)?;
+            }
+            if let Some(background) = output.background {
+                picture = picture.flattened(background)?;
+            }
+            let alpha = match &picture.alpha {
+                Alpha::None => None,
+                Alpha::Opaque => Some(Node::white(picture.size())),
+                Alpha::Plane(alpha) => Some(alpha.clone()),
+            };
+            let color = executor.download(&picture.color.stored_as(sample), &watch)?;
+            let alpha = alpha.map(|alpha| executor.download(&alpha.stored_as(sample), &watch)).transpose()?;
+            watch(1.0)?;
+            Ok(Rendered { image: Image { color, alpha, space: picture.space, holds_counts: picture.holds_counts }, from_source: picture.from_source })
+        })
+    }
+
+    /// Compares colour channels as they are stored. Grey is compared with each channel of RGB.
+    pub fn compare(&self, image: &Image, reference: &Image) -> Result<Comparison> {
+        self.devices
+            .run(|executor| compare::compare(executor, &Node::source(&image.color), &Node::source(&reference.color)))
+    }
+
+    /// The score at each place where the template fits, as a float image: grey, or with `per_channel` as the image is.
+    pub fn score_map(&self, image: &Image, template: &Image, method: Method, per_channel: bool) -> Result<Image> {
+        let scores = plan::score_map(&Node::source(&image.color), &template.color, method, per_channel)?;
+        let color = self.devices.run(|executor| executor.download(&scores, UNWATCHED))?;
+        Ok(Image { color, alpha: None, space: ColorSpace::linear(), holds_counts: false })
+    }
+
+    fn lower(&self, executor: &dyn Executor, image: &Image, chain: &Chain, watch: Watch) -> Result<Picture> {
+        let range = |node: &Node| finite_range(executor, node, watch);
+        Plan::new(Picture::new(image), chain, &Context { scale: 1.0, files: &*self.files, range: &range })?
+            .complete(chain)
     }
 }
 
-/// The thread that makes previews.
-pub struct Worker;
-
-impl Worker {
-    /// Returns at once; the device starts on the thread. `wake` is called after each event.
-    pub fn spawn(choice: DeviceChoice, files: Arc<dyn Files>, wake: impl Fn() + Send + 'static) -> Self {
-        todo!()
+impl Search {
+    /// The best places in a grey score map of `template`.
+    pub fn best(self, scores: &Image, template: &Image) -> Vec<Match> {
+        matches::best(&scores.color, template.size(), self)
     }
+}
 
-    /// Overtakes any request that is waiting or running.
-    pub fn send(&self, request: Request) {
-        todo!()
-    }
-
-    pub fn events(&self) -> &crossbeam_channel::Receiver<Event> {
-        todo!()
-    }
+fn finite_range(executor: &dyn Executor, node: &Node, watch: Watch) -> Result<[f64; 2]> {
+    let ends = executor.measure(&Measure::range(node), watch)?;
+    Ok(if ends[0].is_nan() { [0.0, 1.0] } else { [ends[0], ends[1]] })
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 
-use super::Param;
+use super::{Param, Settings};
 use crate::pixels::{Image, Lut};
+use crate::plan::{Node, Picture};
 
 pub struct Filter {
     pub id: &'static str,
@@ -15,6 +16,7 @@ pub struct Filter {
     /// One sentence.
     pub summary: &'static str,
     pub params: &'static [Param],
+    pub lower: fn(&Picture, &Settings, &Context) -> Result<Picture>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,4 +76,20 @@ pub trait Files: Send + Sync {
     fn image(&self, path: &Path) -> Result<Image>;
     /// A .cube file or a Hald image.
     fn lut(&self, path: &Path) -> Result<Arc<Lut>>;
+}
+
+/// What a filter may ask of its surroundings.
+pub struct Context<'a> {
+    /// Pixels of the input to one at full resolution: below 1 in a draft.
+    pub scale: f64,
+    pub files: &'a dyn Files,
+    /// The least and greatest finite sample. This computes the whole node.
+    pub range: &'a dyn Fn(&Node) -> Result<[f64; 2]>,
+}
+
+impl Context<'_> {
+    /// A whole length at the input's scale.
+    pub fn pixels(&self, length: f64) -> usize {
+        (length * self.scale).round() as usize
+    }
 }

@@ -1,6 +1,7 @@
 //! The filters: each a parameter table, and a function from its values to a plan.
 
 mod filter;
+mod neighbourhood;
 mod param;
 pub mod pchip;
 mod settings;
@@ -8,12 +9,13 @@ mod value;
 
 use anyhow::{Context as _, Result};
 
-pub use filter::{Files, Filter, Group};
+pub use filter::{Context, Files, Filter, Group};
 pub use param::{Kind, Number, Param};
 pub use settings::Settings;
 pub use value::Value;
 
-pub static ALL: &[&Filter] = &[];
+mod catalogue;
+pub use catalogue::ALL;
 
 pub fn find(id: &str) -> Result<&'static Filter> {
     let found = ALL.iter().copied().find(|filter| filter.id.eq_ignore_ascii_case(id.trim()));

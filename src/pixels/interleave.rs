@@ -1,10 +1,11 @@
 //! Converts between planes and the interleaved samples that codecs use.
 
 use anyhow::{Result, ensure};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use rayon::prelude::*;
 
 use super::{Image, Layout, Planes, Primitive, Size};
+use crate::vectorized;
 
 impl Image {
     /// An untagged image from rows of grey, grey and alpha, RGB or RGBA samples.
@@ -24,7 +25,7 @@ impl Image {
         }
         let level = Level::new();
         rows.into_par_iter().zip(samples.par_chunks(size.width * channels)).for_each(|(planes, pixels)| {
-            dispatch!(level, _ => match channels {
+            vectorized!(level, _ => match channels {
                 1 => split::<T, 1>(pixels, planes),
                 2 => split::<T, 2>(pixels, planes),
                 3 => split::<T, 3>(pixels, planes),
@@ -40,7 +41,7 @@ impl Image {
             let (planes, plane) = self.channel(channel);
             planes.row::<T>(plane, y)
         };
-        dispatch!(Level::new(), _ => match self.channels() {
+        vectorized!(Level::new(), _ => match self.channels() {
             1 => join([0].map(row), pixels),
             2 => join([0, 1].map(row), pixels),
             3 => join([0, 1, 2].map(row), pixels),

@@ -8,6 +8,7 @@ mod lut;
 mod memory;
 mod planes;
 mod sample;
+mod simd;
 
 pub use color::{ColorSpace, Conversion, Transfer};
 pub use geometry::{Affine, Rect, Size};

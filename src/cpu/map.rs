@@ -1,0 +1,61 @@
+//! Per-pixel programs, stored or reduced.
+
+use fearless_simd::Level;
+
+use super::rows::{Input, Output};
+use crate::expr::{BLOCK, Machine, Program};
+use crate::pixels::Rect;
+use crate::plan::{Reduce, Reduction};
+use crate::vectorized;
+
+/// Calls `take` with the machine, the block's place in `area`, and its length.
+fn for_each_block(
+    program: &Program,
+    inputs: &[Input],
+    area: Rect,
+    level: Level,
+    take: &mut dyn FnMut(&Machine, [usize; 2], usize),
+) {
+    let mut machine = Machine::new(program, level);
+    let size = area.size();
+    for y in 0..size.height {
+        for x in (0..size.width).step_by(BLOCK) {
+            let (count, at) = (BLOCK.min(size.width - x), [area.left + x as i64, area.top + y as i64]);
+            machine.run(count, &|load| inputs[load.input as usize].bytes_from(load.plane, at));
+            take(&machine, [x, y], count);
+        }
+    }
+}
+
+pub fn run(program: &Program, inputs: &[Input], output: &mut Output) {
+    for_each_block(program, inputs, output.area, output.level, &mut |machine, at, count| {
+        (0..program.outputs.len()).for_each(|plane| output.store(plane, at, &machine.output(plane)[..count]));
+    });
+}
+
+pub fn reduce(reduction: Reduction, inputs: &[Input], area: Rect, level: Level) -> Vec<f64> {
+    const LANES: usize = 16;
+    #[inline(always)]
+    fn accumulate(totals: &mut [f64; LANES], values: &[f32], reduce: Reduce) {
+        let (chunks, rest) = values.as_chunks::<LANES>();
+        let mut lanes = *totals;
+        for chunk in chunks {
+            (0..LANES).for_each(|lane| lanes[lane] = reduce.combine(lanes[lane], chunk[lane].into()));
+        }
+        *totals = lanes;
+        totals.iter_mut().zip(rest).for_each(|(total, &value)| *total = reduce.combine(*total, value.into()));
+    }
+
+    let mut totals: Vec<[f64; LANES]> = reduction.reduces.iter().map(|reduce| [reduce.identity(); LANES]).collect();
+    for_each_block(reduction.program, inputs, area, level, &mut |machine, _, count| {
+        for (index, (totals, reduce)) in totals.iter_mut().zip(reduction.reduces).enumerate() {
+            let values = &machine.output(index)[..count];
+            vectorized!(level, _ => match reduce {
+                Reduce::Sum => accumulate(totals, values, Reduce::Sum),
+                Reduce::Min => accumulate(totals, values, Reduce::Min),
+                Reduce::Max => accumulate(totals, values, Reduce::Max),
+            });
+        }
+    });
+    totals.iter().zip(reduction.reduces).map(|(lanes, reduce)| reduce.over(lanes.iter().copied())).collect()
+}

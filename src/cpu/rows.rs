@@ -1,0 +1,227 @@
+//! Reads rows under a border rule, and writes rows through a finish. All primitives go through these.
+
+use bytemuck::Pod;
+use fearless_simd::Level;
+
+use crate::pixels::{Planes, Primitive, Rect, Sample};
+use crate::plan::{Border, Finish};
+use crate::{vectorized, with_primitive};
+
+/// Inner loops take this many samples at a time, and scratch rows are padded to it.
+pub const CHUNK: usize = 64;
+
+pub fn padded(length: usize) -> usize {
+    length.next_multiple_of(CHUNK)
+}
+
+#[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct CacheLine([u8; 64]);
+
+/// Padded rows that start on cache lines.
+pub struct Scratch<T> {
+    lines: Vec<CacheLine>,
+    pitch: usize,
+    length: usize,
+    element: std::marker::PhantomData<T>,
+}
+
+impl<T: Pod> Scratch<T> {
+    pub fn new(length: usize, rows: usize) -> Self {
+        let length = padded(length);
+        // An odd number of lines keeps the rows in different cache sets.
+        let pitch = (length * size_of::<T>() / size_of::<CacheLine>()) | 1;
+        Self { lines: bytemuck::zeroed_vec(pitch * rows), pitch, length, element: std::marker::PhantomData }
+    }
+
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &[T] {
+        &bytemuck::cast_slice(&self.lines[row * self.pitch..][..self.pitch])[..self.length]
+    }
+
+    #[inline(always)]
+    pub fn row_mut(&mut self, row: usize) -> &mut [T] {
+        &mut bytemuck::cast_slice_mut(&mut self.lines[row * self.pitch..][..self.pitch])[..self.length]
+    }
+
+    pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut [T]> {
+        let length = self.length;
+        self.lines.chunks_mut(self.pitch).map(move |row| &mut bytemuck::cast_slice_mut(row)[..length])
+    }
+}
+
+/// Planes that hold `rect` of an image.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub planes: &'a Planes,
+    pub rect: Rect,
+    pub level: Level,
+}
+
+impl<'a> Input<'a> {
+    pub fn sample(&self) -> Sample {
+        self.planes.layout().sample
+    }
+
+    pub fn plane_count(&self) -> usize {
+        self.planes.layout().planes
+    }
+
+    /// The whole of the buffer's row that stands at image row `y`, and its padding.
+    #[inline]
+    pub fn padded_row<T: Pod>(&self, plane: usize, y: i64, border: Border) -> &'a [T] {
+        self.planes.padded_row(plane, border.index(y - self.rect.top, self.rect.size().height))
+    }
+
+    /// A row from a pixel that the buffer holds.
+    #[inline]
+    pub fn bytes_from(&self, plane: usize, [x, y]: [i64; 2]) -> &'a [u8] {
+        &self.padded_row::<u8>(plane, y, Border::Replicate)[(x - self.rect.left) as usize * self.sample().bytes()..]
+    }
+
+    /// Fills `out` from `(x, y)` on.
+    #[inline(always)]
+    pub fn read<T: Pod, U: Copy>(
+        &self,
+        plane: usize,
+        [x, y]: [i64; 2],
+        border: Border,
+        out: &mut [U],
+        convert: impl Fn(T) -> U,
+    ) {
+        let row = &self.padded_row::<T>(plane, y, border)[..self.rect.size().width];
+        vectorized!(self.level, _ => extend(row, x - self.rect.left, border, out, &convert));
+    }
+
+    /// Reads samples as they are stored, as floats.
+    pub fn read_floats(&self, plane: usize, at: [i64; 2], border: Border, out: &mut [f32]) {
+        with_primitive!(self.sample(), T => self.read::<T, f32>(plane, at, border, out, Into::into));
+    }
+
+    /// At least `padded(length)` samples from `(x, y)` on, of which `length` count. They are read in
+    /// place if they can be, and otherwise gathered in `spare`.
+    #[inline]
+    pub fn borrow<'s, T: Pod>(
+        &self,
+        plane: usize,
+        [x, y]: [i64; 2],
+        length: usize,
+        border: Border,
+        spare: &'s mut [T],
+    ) -> &'s [T]
+    where
+        'a: 's,
+    {
+        let (row, start) = (self.padded_row::<T>(plane, y, border), x - self.rect.left);
+        if start >= 0 && x + length as i64 <= self.rect.right && start as usize + spare.len() <= row.len() {
+            return &row[start as usize..][..spare.len()];
+        }
+        self.read(plane, [x, y], border, &mut spare[..length], |sample| sample);
+        spare
+    }
+}
+
+/// Fills `out` from position `start` of `row`, which may lie outside it.
+#[inline(always)]
+pub fn extend<T: Copy, U: Copy>(row: &[T], start: i64, border: Border, out: &mut [U], convert: impl Fn(T) -> U) {
+    let before = (-start).clamp(0, out.len() as i64) as usize;
+    let inside = &row[start.clamp(0, row.len() as i64) as usize..];
+    let (head, rest) = out.split_at_mut(before);
+    let (body, tail) = rest.split_at_mut(inside.len().min(rest.len()));
+    for (out, &sample) in body.iter_mut().zip(inside) {
+        *out = convert(sample);
+    }
+    for (part, first) in [(head, start), (tail, start + (before + body.len()) as i64)] {
+        if border == Border::Replicate && !part.is_empty() {
+            part.fill(convert(row[border.index(first, row.len())]));
+        } else {
+            part.iter_mut().zip(first..).for_each(|(out, x)| *out = convert(row[border.index(x, row.len())]));
+        }
+    }
+}
+
+/// One tile's rows of a buffer, plane by plane.
+pub struct Target<'t> {
+    rows: Vec<&'t mut [u8]>,
+    sample: Sample,
+}
+
+impl<'t> Target<'t> {
+    /// Splits the planes, which hold `area`, along a grid of tiles.
+    pub fn split(planes: &'t mut Planes, area: Rect, tiles: &[Rect]) -> Vec<Self> {
+        let layout = planes.layout();
+        let mut targets: Vec<Self> = tiles
+            .iter()
+            .map(|tile| Self { rows: Vec::with_capacity(layout.planes * tile.size().height), sample: layout.sample })
+            .collect();
+        let across = tiles.iter().take_while(|tile| tile.top == area.top).count();
+        for plane in planes.bytes_mut().chunks_mut(layout.plane_bytes()) {
+            let mut rows = plane.chunks_mut(layout.row_bytes());
+            for (tiles, targets) in tiles.chunks(across).zip(targets.chunks_mut(across)) {
+                for mut row in rows.by_ref().take(tiles[0].size().height) {
+                    for (tile, target) in tiles.iter().zip(&mut *targets) {
+                        target.rows.extend(row.split_off_mut(..tile.size().width * layout.sample.bytes()));
+                    }
+                }
+            }
+        }
+        targets
+    }
+}
+
+/// Where a primitive's results go. Rows and columns count from the tile's corner.
+pub struct Output<'a, 't> {
+    target: Target<'t>,
+    pub area: Rect,
+    pub width: usize,
+    pub height: usize,
+    pub level: Level,
+    base: Option<Input<'a>>,
+    factors: [f32; 3],
+}
+
+impl<'a, 't> Output<'a, 't> {
+    /// Without a finish, stored values are on the 0..1 scale.
+    pub fn new(target: Target<'t>, area: Rect, level: Level, finish: Option<Finish>, inputs: &[Input<'a>]) -> Self {
+        let base = finish.and(inputs.get(1).copied());
+        let filtered = finish.map_or(Sample::F32, |_| inputs[0].sample());
+        let factors = finish.unwrap_or(Finish::NONE).on_stored(base.map(|base| base.sample()), filtered, target.sample);
+        Self { target, area, width: area.size().width, height: area.size().height, level, base, factors }
+    }
+
+    pub fn sample(&self) -> Sample {
+        self.target.sample
+    }
+
+    /// For writing samples as they are, with no finish.
+    #[inline]
+    pub fn row<T: Pod>(&mut self, plane: usize, y: usize) -> &mut [T] {
+        bytemuck::cast_slice_mut(self.target.rows[plane * self.height + y])
+    }
+
+    /// Finishes and stores as many of `values` as fit from column `x` on.
+    pub fn store(&mut self, plane: usize, [x, y]: [usize; 2], values: &[f32]) {
+        let (level, [weight, gain, offset]) = (self.level, self.factors);
+        let base = self
+            .base
+            .map(|base| (base.sample(), base.bytes_from(plane, [self.area.left + x as i64, self.area.top + y as i64])));
+        with_primitive!(self.sample(), T => {
+            let out = &mut self.row::<T>(plane, y)[x..];
+            match base {
+                None if T::SAMPLE == Sample::F32 && [gain, offset] == [1.0, 0.0] => {
+                    let length = out.len().min(values.len());
+                    out[..length].copy_from_slice(bytemuck::cast_slice(&values[..length]));
+                }
+                None => vectorized!(level, _ => for (out, value) in out.iter_mut().zip(values) {
+                    *out = T::from_raw(value * gain + offset);
+                }),
+                Some((sample, bytes)) => with_primitive!(sample, B => {
+                    let base: &[B] = bytemuck::cast_slice(bytes);
+                    vectorized!(level, _ => for ((out, value), &base) in out.iter_mut().zip(values).zip(base) {
+                        *out = T::from_raw(Into::<f32>::into(base) * weight + (value * gain + offset));
+                    });
+                }),
+            }
+        });
+    }
+}

@@ -1,0 +1,209 @@
+//! Sums, minima and maxima of a sliding window, in a time that hardly depends on its size.
+
+use bytemuck::Pod;
+use fearless_simd::Level;
+
+use super::rows::{CHUNK, Input, Output, Scratch, padded};
+use crate::pixels::{Primitive, Sample};
+use crate::plan::{Reduce, Window};
+use crate::{vectorized, with_primitive};
+
+/// Up to this many rows or columns are combined directly.
+const DIRECT: usize = 7;
+
+trait Extremes: Primitive {
+    fn lesser(self, other: Self) -> Self;
+    fn greater(self, other: Self) -> Self;
+}
+
+macro_rules! extremes {
+    ($($type:ty),*) => {$(
+        impl Extremes for $type {
+            #[inline(always)]
+            fn lesser(self, other: Self) -> Self {
+                self.min(other)
+            }
+
+            #[inline(always)]
+            fn greater(self, other: Self) -> Self {
+                self.max(other)
+            }
+        }
+    )*};
+}
+
+extremes!(u8, u16, f32);
+
+/// Combines padded rows, sample by sample, into the last argument.
+type Fold<T> = fn(Level, &[&[T]], &mut [T]);
+
+#[inline(always)]
+fn fold<T: Pod>(level: Level, rows: &[&[T]], out: &mut [T], combine: impl Fn(T, T) -> T) {
+    #[inline(always)]
+    fn fixed<T: Pod, const N: usize>(rows: &[&[T]], out: &mut [T], combine: impl Fn(T, T) -> T) {
+        let rows: [&[T]; N] = std::array::from_fn(|row| &rows[row][..out.len()]);
+        for (x, out) in out.iter_mut().enumerate() {
+            *out = (1..N).fold(rows[0][x], |total, row| combine(total, rows[row][x]));
+        }
+    }
+    vectorized!(level, _ => match rows.len() {
+        2 => fixed::<T, 2>(rows, out, &combine),
+        3 => fixed::<T, 3>(rows, out, &combine),
+        4 => fixed::<T, 4>(rows, out, &combine),
+        5 => fixed::<T, 5>(rows, out, &combine),
+        7 => fixed::<T, 7>(rows, out, &combine),
+        _ => for (index, out) in out.as_chunks_mut::<CHUNK>().0.iter_mut().enumerate() {
+            let chunk = |row: &[T]| -> [T; CHUNK] { row[index * CHUNK..].as_chunks().0[0] };
+            let mut totals = chunk(rows[0]);
+            for row in &rows[1..] {
+                let samples = chunk(row);
+                (0..CHUNK).for_each(|lane| totals[lane] = combine(totals[lane], samples[lane]));
+            }
+            *out = totals;
+        },
+    });
+}
+
+pub fn run(input: Input, window: Window, reduce: Reduce, output: &mut Output) {
+    if reduce == Reduce::Sum {
+        return slide::<f32>(input, window, output, |level, rows, out| fold(level, rows, out, |a, b| a + b));
+    }
+    with_primitive!(input.sample(), T => {
+        let least: Fold<T> = |level, rows, out| fold(level, rows, out, T::lesser);
+        let greatest: Fold<T> = |level, rows, out| fold(level, rows, out, T::greater);
+        slide(input, window, output, if reduce == Reduce::Min { least } else { greatest });
+    });
+}
+
+/// Works in `T`, which is the input's type or f32: down the columns, then along each row.
+fn slide<T: Primitive>(input: Input, window: Window, output: &mut Output, fold: Fold<T>) {
+    let (from, level, down) = (window.reach(output.area), output.level, window.size.height);
+    let (length, width, height) = (from.size().width, output.width, output.height);
+    let mut along = AlongRow::new(window.size.width, width, level, fold);
+    let mut floats = Scratch::<f32>::new(width, 1);
+    let mut kept = Scratch::<T>::new(length, down.min(height.max(DIRECT)));
+    let mut spare = Scratch::<T>::new(length, 3);
+    for plane in 0..input.plane_count() {
+        let mut emit = |y: usize, rows: &[&[T]]| {
+            let result = &along.run(rows, length)[..width];
+            if output.sample() == T::SAMPLE && T::SAMPLE != Sample::F32 {
+                output.row(plane, y).copy_from_slice(result);
+            } else if let (Sample::F32, Ok(result)) = (T::SAMPLE, bytemuck::try_cast_slice(result)) {
+                output.store(plane, [0, y], result);
+            } else {
+                floats.row_mut(0).iter_mut().zip(result).for_each(|(float, &sample)| *float = sample.into());
+                output.store(plane, [0, y], floats.row(0));
+            }
+        };
+        let reader = Reader { input, plane, window, from: [from.left, from.top], length };
+        if down <= DIRECT {
+            for y in 0..height + down - 1 {
+                reader.read(y, kept.row_mut(y % down));
+                if let Some(first) = (y + 1).checked_sub(down) {
+                    emit(first, &std::array::from_fn::<_, DIRECT, _>(|row| kept.row(row % down))[..down]);
+                }
+            }
+            continue;
+        }
+
+        // Van Herk's method: a window is the end of one block of rows and the start of the next.
+        let mut spare = spare.rows_mut();
+        let [read, mut running, mut next] = [(); 3].map(|()| spare.next().expect("three spare rows"));
+        for first in (0..height).step_by(down) {
+            let count = down.min(height - first);
+            let mut ends: Vec<&mut [T]> = kept.rows_mut().take(count).collect();
+            reader.read(first + down - 1, running);
+            for y in (count - 1..down - 1).rev() {
+                fold(level, &[running, reader.borrow(first + y, read)], next);
+                std::mem::swap(&mut running, &mut next);
+            }
+            ends[count - 1].copy_from_slice(running);
+            for y in (0..count - 1).rev() {
+                let (above, below) = ends.split_at_mut(y + 1);
+                fold(level, &[below[0], reader.borrow(first + y, read)], above[y]);
+            }
+            emit(first, &[ends[0]]);
+            for (y, end) in ends.iter().enumerate().skip(1) {
+                if y == 1 {
+                    reader.read(first + down, running);
+                } else {
+                    fold(level, &[running, reader.borrow(first + down + y - 1, read)], next);
+                    std::mem::swap(&mut running, &mut next);
+                }
+                emit(first + y, &[end, running]);
+            }
+        }
+    }
+}
+
+/// The rows that a tile's windows cover, counted from the first.
+struct Reader<'a> {
+    input: Input<'a>,
+    plane: usize,
+    window: Window,
+    from: [i64; 2],
+    length: usize,
+}
+
+impl Reader<'_> {
+    fn read<T: Primitive>(&self, row: usize, out: &mut [T]) {
+        let (at, out) = ([self.from[0], self.from[1] + row as i64], &mut out[..self.length]);
+        if T::SAMPLE == self.input.sample() {
+            self.input.read(self.plane, at, self.window.border, out, |sample| sample);
+        } else {
+            self.input.read_floats(self.plane, at, self.window.border, bytemuck::cast_slice_mut(out));
+        }
+    }
+
+    fn borrow<'s, T: Primitive>(&'s self, row: usize, spare: &'s mut [T]) -> &'s [T] {
+        if T::SAMPLE == self.input.sample() {
+            return self.input.borrow(
+                self.plane,
+                [self.from[0], self.from[1] + row as i64],
+                self.length,
+                self.window.border,
+                spare,
+            );
+        }
+        self.read(row, spare);
+        spare
+    }
+}
+
+/// Combines spans of 1, 4, 16... samples, and adds up the window from its length's digits in base 4.
+struct AlongRow<T> {
+    across: usize,
+    width: usize,
+    level: Level,
+    fold: Fold<T>,
+    spans: Vec<Scratch<T>>,
+    result: Scratch<T>,
+}
+
+impl<T: Pod> AlongRow<T> {
+    fn new(across: usize, width: usize, level: Level, fold: Fold<T>) -> Self {
+        let levels = (0..).take_while(|&level| level == 0 || across >> (2 * level - 2) > DIRECT).count();
+        let spans = (0..levels).map(|_| Scratch::new(width + across + 2 * CHUNK, 1)).collect();
+        Self { across, width, level, fold, spans, result: Scratch::new(width, 1) }
+    }
+
+    /// Combines `rows` of `length`, and slides the window along the result.
+    fn run(&mut self, rows: &[&[T]], length: usize) -> &[T] {
+        (self.fold)(self.level, rows, &mut self.spans[0].row_mut(0)[..padded(length)]);
+        for index in 1..self.spans.len() {
+            let (shorter, longer) = self.spans.split_at_mut(index);
+            let span = 1 << (2 * index - 2);
+            let parts = [0, 1, 2, 3].map(|part| &shorter[index - 1].row(0)[part * span..]);
+            (self.fold)(self.level, &parts, &mut longer[0].row_mut(0)[..padded(length + 1 - 4 * span)]);
+        }
+        let (mut parts, mut covered) = (Vec::with_capacity(16), 0);
+        for (index, spans) in self.spans.iter().enumerate().rev() {
+            while covered + (1 << (2 * index)) <= self.across {
+                parts.push(&spans.row(0)[covered..]);
+                covered += 1 << (2 * index);
+            }
+        }
+        (self.fold)(self.level, &parts, &mut self.result.row_mut(0)[..padded(self.width)]);
+        self.result.row(0)
+    }
+}

@@ -1,0 +1,73 @@
+//! Error measures between two images.
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use super::executor::{Executor, UNWATCHED};
+use crate::plan::{Errors, Measure, Node};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Comparison {
+    #[serde(flatten)]
+    pub whole: Measures,
+    pub channels: Vec<Measures>,
+}
+
+/// On the 0..1 scale. JSON has `null` for what is infinite or undefined.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Measures {
+    pub max_abs: f64,
+    pub mean_abs: f64,
+    pub rmse: f64,
+    pub psnr: f64,
+    pub rel_l1: f64,
+    pub rel_l2: f64,
+    pub mean_rel: f64,
+    pub max_rel: f64,
+    /// `None` for an image smaller than the 11x11 window.
+    pub ssim: Option<f64>,
+}
+
+impl Measures {
+    fn new(errors: Errors, ssim: Option<f64>) -> Self {
+        let ratio = |error: f64, reference: f64| if error == 0.0 { 0.0 } else { error / reference };
+        let mean_squared = errors.sum_squared / errors.count;
+        Self {
+            max_abs: errors.max_abs,
+            mean_abs: errors.sum_abs / errors.count,
+            rmse: mean_squared.sqrt(),
+            psnr: -10.0 * mean_squared.log10(),
+            rel_l1: ratio(errors.sum_abs, errors.reference_abs),
+            rel_l2: ratio(errors.sum_squared, errors.reference_squared).sqrt(),
+            mean_rel: errors.sum_rel / errors.count,
+            max_rel: errors.max_rel,
+            ssim,
+        }
+    }
+}
+
+pub fn compare(executor: &dyn Executor, image: &Node, reference: &Node) -> Result<Comparison> {
+    ensure!(
+        image.size() == reference.size(),
+        "the image is {}, but the reference is {}",
+        image.size(),
+        reference.size()
+    );
+    let errors =
+        Errors::per_channel(image, reference, &executor.measure(&Measure::errors(image, reference), UNWATCHED)?);
+    let ssim = match Measure::ssim(image, reference) {
+        Some(measure) => {
+            executor.measure(&measure, UNWATCHED)?.iter().map(|sum| sum / measure.map().size().area() as f64).collect()
+        }
+        None => Vec::new(),
+    };
+    let mean_ssim = (!ssim.is_empty()).then(|| ssim.iter().sum::<f64>() / ssim.len() as f64);
+    Ok(Comparison {
+        whole: Measures::new(errors.iter().copied().fold(Errors::default(), Errors::merged), mean_ssim),
+        channels: errors
+            .iter()
+            .enumerate()
+            .map(|(channel, &errors)| Measures::new(errors, ssim.get(channel).copied()))
+            .collect(),
+    })
+}

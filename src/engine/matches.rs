@@ -1,0 +1,60 @@
+//! Picks the best places from a score map.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::pixels::{Planes, Size};
+use crate::plan::Method;
+
+/// A window's top left, and its score.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Match {
+    pub x: usize,
+    pub y: usize,
+    pub score: f32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Search {
+    pub method: Method,
+    pub count: usize,
+    /// The worst score that is still a match.
+    pub threshold: Option<f32>,
+    /// The largest share of its area that a match may have in common with a better one.
+    pub max_overlap: f64,
+}
+
+/// Peaks of the scores, best first. Of equal ones, the first in reading order leads.
+pub fn best(scores: &Planes, template: Size, search: Search) -> Vec<Match> {
+    let Size { width, height } = scores.layout().size;
+    let sign = if search.method == Method::Sqdiff { -1.0 } else { 1.0 };
+    let least = search.threshold.map_or(f32::NEG_INFINITY, |threshold| sign * threshold);
+    let peaks_in = |y: usize| {
+        let rows = [y.saturating_sub(1), y, (y + 1).min(height - 1)].map(|y| scores.row::<f32>(0, y));
+        (0..width).filter_map(move |x| {
+            let (merit, around) = (sign * rows[1][x], x.saturating_sub(1)..width.min(x + 2));
+            // On a plateau, only a pixel with no equal to its left or above it is a peak.
+            let leads = (x == 0 || sign * rows[1][x - 1] < merit) && (y == 0 || sign * rows[0][x] < merit);
+            let is_peak = merit >= least
+                && leads
+                && rows.iter().all(|row| row[around.clone()].iter().all(|&other| sign * other <= merit));
+            is_peak.then_some(Match { x, y, score: rows[1][x] })
+        })
+    };
+    let mut peaks: Vec<Match> = (0..height).into_par_iter().flat_map_iter(peaks_in).collect();
+    peaks.par_sort_by(|a, b| (sign * b.score).total_cmp(&(sign * a.score)));
+
+    let overlap = |a: &Match, b: &Match| {
+        template.width.saturating_sub(a.x.abs_diff(b.x)) * template.height.saturating_sub(a.y.abs_diff(b.y))
+    };
+    let mut matches: Vec<Match> = Vec::new();
+    for peak in peaks {
+        if matches.len() == search.count {
+            break;
+        }
+        if matches.iter().all(|better| overlap(better, &peak) as f64 <= search.max_overlap * template.area() as f64) {
+            matches.push(peak);
+        }
+    }
+    matches
+}

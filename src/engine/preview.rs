@@ -1,0 +1,245 @@
+//! Makes the frames for one request: a draft where the exact picture would be slow, then the exact one.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::executor::{Executor, UNWATCHED, Watch};
+use super::lowering::Plan;
+use super::screen::{self, Screen};
+use super::{Frame, Histogram, Pixels, Request, finite_range};
+use crate::filters::{Context, Files};
+use crate::pixels::Size;
+use crate::plan::{Kernel, Key, Node, Op, Picture};
+
+/// A frame that takes longer than this is preceded by a draft.
+pub const LIVE_MS: f32 = 30.0;
+const FIRST_DRAFT_PIXELS: usize = 2_200_000;
+const LEAST_DRAFT_PIXELS: usize = 50_000;
+/// A draft that does not show the whole image takes its histogram from a copy of about this size.
+const HISTOGRAM_PIXELS: usize = 150_000;
+const REMEMBERED_RANGES: usize = 64;
+
+pub struct Previewer {
+    files: Arc<dyn Files>,
+    /// What the last exact render of a changed chain took.
+    pub expected_ms: f32,
+    draft_pixels: usize,
+    /// Reduced copies of the source, and the latest draft's results.
+    reduced: Vec<Node>,
+    draft_results: Vec<Node>,
+    histogram: Option<(Key, Arc<Histogram>)>,
+    ranges: RefCell<Vec<(Node, [f64; 2])>>,
+    source: Option<Key>,
+}
+
+/// What a request asks for, planned without computing anything.
+pub struct Outline {
+    plan: Plan,
+    /// A step needs statistics that are not known yet, so the plan has the right size and no more.
+    is_guess: bool,
+    started: Instant,
+}
+
+impl Previewer {
+    pub fn new(files: Arc<dyn Files>) -> Self {
+        Self {
+            files,
+            expected_ms: 0.0,
+            draft_pixels: FIRST_DRAFT_PIXELS,
+            reduced: Vec::new(),
+            draft_results: Vec::new(),
+            histogram: None,
+            ranges: RefCell::default(),
+            source: None,
+        }
+    }
+
+    pub fn outline(&mut self, request: &Request, is_cuda: bool) -> Result<Outline> {
+        let (started, source) = (Instant::now(), Picture::new(&request.image));
+        if self.source != Some(source.color.key()) {
+            // Until it is measured, take the CPU to manage two megapixels live.
+            let guess = if is_cuda { 0.0 } else { LIVE_MS * source.size().area() as f32 / FIRST_DRAFT_PIXELS as f32 };
+            *self = Self { source: Some(source.color.key()), expected_ms: guess, ..Self::new(self.files.clone()) };
+        }
+        let is_guess = Cell::new(false);
+        let range = |node: &Node| {
+            let known = self.known_range(node);
+            is_guess.set(is_guess.get() || known.is_none());
+            Ok(known.unwrap_or([0.0, 1.0]))
+        };
+        let plan = Plan::new(source, &request.chain, &Context { scale: 1.0, files: &*self.files, range: &range })?
+            .for_preview();
+        Ok(Outline { plan, is_guess: is_guess.get(), started })
+    }
+
+    pub fn needs_draft(&self, executor: &dyn Executor, outline: &Outline) -> bool {
+        self.expected_ms > LIVE_MS && !Self::is_ready(executor, outline)
+    }
+
+    fn is_ready(executor: &dyn Executor, outline: &Outline) -> bool {
+        let is_at_hand = |node: &Node| executor.is_kept(node) || matches!(node.op(), Op::Source(_));
+        !outline.is_guess && outline.plan.result.nodes().iter().all(is_at_hand)
+    }
+
+    pub fn exact(
+        &mut self,
+        executor: &dyn Executor,
+        request: &Request,
+        outline: Outline,
+        watch: Watch,
+    ) -> Result<Frame> {
+        let (source, was_ready) = (Picture::new(&request.image), Self::is_ready(executor, &outline));
+        let plan = if outline.is_guess { self.plan(executor, &source, request, 1.0, watch)? } else { outline.plan };
+        executor.retain(
+            &[plan.result.nodes(), plan.before.nodes(), self.reduced.clone(), self.draft_results.clone()].concat(),
+        );
+        executor.keep(&plan.checkpoints(&source), watch)?;
+        if request.with_before {
+            executor.keep(&plan.before.nodes(), watch)?;
+        }
+        let histogram = self.histogram(executor, &plan.result, watch)?;
+        let mut frame = self.frame(executor, request, &plan, plan.result.size(), histogram, outline.started)?;
+        let time = |output: &Option<Picture>| executor.milliseconds(&output.as_ref()?.color);
+        frame.step_ms = plan.steps.iter().map(time).collect();
+        if !was_ready {
+            self.expected_ms = frame.render_ms;
+        }
+        Ok(frame)
+    }
+
+    /// Runs the chain on a reduced source, or on the visible part alone.
+    pub fn draft(&mut self, executor: &dyn Executor, request: &Request, outline: &Outline) -> Result<Frame> {
+        let (size, view) = (outline.plan.result.size(), &request.view);
+        let placement = view.place(size);
+        let shown = screen::visible(placement, size, view.viewport).size().area() as f64
+            / placement.scale.powi(2)
+            / size.area() as f64;
+        let pixels = size.area().max(request.image.size().area());
+        let reduction_for =
+            |pixels: f64, budget: usize| ((pixels / budget as f64).sqrt().ceil() as usize).next_power_of_two();
+        let reduction = reduction_for(shown * pixels as f64, self.draft_pixels);
+        let is_whole = pixels / (reduction * reduction) <= self.draft_pixels;
+
+        let (source, plan) = self.reduced_plan(executor, request, reduction)?;
+        let coarse = (!is_whole)
+            .then(|| self.reduced_plan(executor, request, reduction_for(pixels as f64, HISTOGRAM_PIXELS)))
+            .transpose()?;
+        let (kept_source, kept) = coarse.as_ref().map_or((&source, &plan), |(source, plan)| (source, plan));
+        let timer = Instant::now();
+        self.draft_results = kept.result.nodes();
+        executor.retain(
+            &[outline.plan.result.nodes(), outline.plan.before.nodes(), self.reduced.clone(), kept.result.nodes()]
+                .concat(),
+        );
+        executor.keep(&kept.checkpoints(kept_source), UNWATCHED)?;
+        let histogram = self.histogram(executor, &kept.result, UNWATCHED)?;
+        let frame = self.frame(executor, request, &plan, size, histogram, outline.started)?;
+
+        let milliseconds = 1e3 * timer.elapsed().as_secs_f32();
+        if milliseconds > 1.5 * LIVE_MS {
+            self.draft_pixels = (self.draft_pixels / 2).max(LEAST_DRAFT_PIXELS);
+        } else if milliseconds < LIVE_MS / 3.0 {
+            self.draft_pixels = (self.draft_pixels * 2).min(FIRST_DRAFT_PIXELS);
+        }
+        Ok(Frame { is_draft: true, failure: outline.plan.failure.clone(), ..frame })
+    }
+
+    fn reduced_plan(
+        &mut self,
+        executor: &dyn Executor,
+        request: &Request,
+        reduction: usize,
+    ) -> Result<(Picture, Plan)> {
+        let full = request.image.size();
+        let size = Size::new(full.width.div_ceil(reduction), full.height.div_ceil(reduction));
+        let source =
+            Picture::new(&request.image).resized(size, Kernel::Area, true, false).stored_as(request.image.sample());
+        executor.keep(&source.nodes(), UNWATCHED)?;
+        if self.reduced.iter().all(|node| node.key() != source.color.key()) {
+            self.reduced.extend(source.nodes());
+        }
+        let plan = self.plan(executor, &source, request, 1.0 / reduction as f64, UNWATCHED)?;
+        Ok((source, plan))
+    }
+
+    fn plan(
+        &self,
+        executor: &dyn Executor,
+        source: &Picture,
+        request: &Request,
+        scale: f64,
+        watch: Watch,
+    ) -> Result<Plan> {
+        let range = |node: &Node| self.range(executor, node, watch);
+        Ok(Plan::new(source.clone(), &request.chain, &Context { scale, files: &*self.files, range: &range })?
+            .for_preview())
+    }
+
+    fn known_range(&self, node: &Node) -> Option<[f64; 2]> {
+        self.ranges.borrow().iter().find(|(known, _)| known.key() == node.key()).map(|&(_, range)| range)
+    }
+
+    fn range(&self, executor: &dyn Executor, node: &Node, watch: Watch) -> Result<[f64; 2]> {
+        if let Some(range) = self.known_range(node) {
+            return Ok(range);
+        }
+        let range = finite_range(executor, node, watch)?;
+        let mut ranges = self.ranges.borrow_mut();
+        ranges.insert(0, (node.clone(), range));
+        ranges.truncate(REMEMBERED_RANGES);
+        Ok(range)
+    }
+
+    fn histogram(&mut self, executor: &dyn Executor, picture: &Picture, watch: Watch) -> Result<Arc<Histogram>> {
+        let histogram = match self.histogram.take() {
+            Some((key, histogram)) if key == picture.color.key() => histogram,
+            _ => Arc::new(Histogram { channels: executor.histogram(&picture.color, watch)? }),
+        };
+        self.histogram = Some((picture.color.key(), histogram.clone()));
+        Ok(histogram)
+    }
+
+    fn frame(
+        &self,
+        executor: &dyn Executor,
+        request: &Request,
+        plan: &Plan,
+        size: Size,
+        histogram: Arc<Histogram>,
+        started: Instant,
+    ) -> Result<Frame> {
+        let view = &request.view;
+        let pixels = |picture: &Picture| -> Result<Pixels> {
+            // Counts are shown from the source's least to its greatest.
+            let range = picture
+                .holds_counts
+                .then(|| self.range(executor, &Node::source(&request.image.color), UNWATCHED))
+                .transpose()?;
+            let screen = Screen::new(picture, size, range, view)?;
+            executor.frame(&screen.nodes, screen.at, view.viewport, request.route)
+        };
+        Ok(Frame {
+            generation: request.generation,
+            viewport: view.viewport,
+            size,
+            placement: view.place(size),
+            after: pixels(&plan.result)?,
+            before: request.with_before.then(|| pixels(&plan.before)).transpose()?,
+            is_draft: false,
+            histogram: Some(histogram),
+            render_ms: 1e3 * started.elapsed().as_secs_f32(),
+            step_ms: vec![None; plan.steps.len()],
+            failure: plan.failure.clone(),
+        })
+    }
+}
+
+impl Outline {
+    /// Leaves the time of a draft, and of the wait after it, out of the exact frame's.
+    pub fn restarted(self) -> Self {
+        Self { started: Instant::now(), ..self }
+    }
+}

@@ -1,0 +1,48 @@
+//! Chooses the tiles in which a node is computed.
+
+use super::pull::Pull;
+use crate::pixels::{Layout, Rect, Size};
+use crate::plan::Backend;
+
+/// A tile doubles for as long as that saves this share of the work, which goes to its halo.
+const WORTHWHILE_SAVING: f64 = 0.05;
+const LEAST_HEIGHT: usize = 8;
+
+/// Tiles that cover `area`, each of which can be computed within `bytes`.
+pub fn tiles<B: Backend>(pull: &Pull<B>, area: Rect, bytes: usize) -> Vec<Rect> {
+    let whole = area.size();
+    let cost = |tile: Size| {
+        let [left, top] = [whole.width - tile.width, whole.height - tile.height].map(|spare| spare as i64 / 2);
+        let (pixels, bytes) = pull.cost(tile.rect().translated(area.left + left, area.top + top));
+        (pixels as f64 / tile.area() as f64, bytes)
+    };
+    let clipped = |width: usize, height: usize| Size::new(width.min(whole.width), height.min(whole.height));
+    let count = |tile: Size| whole.width.div_ceil(tile.width) * whole.height.div_ceil(tile.height);
+    let workers = if B::TILE.is_some() { rayon::current_num_threads() } else { 1 };
+
+    let mut tile = B::TILE.map_or(whole, |tile| clipped(tile.width, tile.height));
+    while let Some((_, larger)) = [clipped(2 * tile.width, tile.height), clipped(tile.width, 2 * tile.height)]
+        .into_iter()
+        .filter(|&larger| larger != tile && count(larger) >= 2 * workers)
+        .map(|larger| (cost(larger).0, larger))
+        .filter(|&(work, _)| work < (1.0 - WORTHWHILE_SAVING) * cost(tile).0)
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+    {
+        tile = larger;
+    }
+    while cost(tile).1 * workers > bytes {
+        let narrower = tile.width.div_ceil(2).next_multiple_of(Layout::ROW_ALIGNMENT);
+        let halves = [clipped(narrower, tile.height), clipped(tile.width, tile.height.div_ceil(2).max(LEAST_HEIGHT))];
+        let smaller = halves
+            .into_iter()
+            .filter(|half| half.area() < tile.area())
+            .min_by(|&a, &b| cost(a).0.total_cmp(&cost(b).0));
+        let Some(smaller) = smaller else { break };
+        tile = smaller;
+    }
+    let even = |length: usize, most: usize| length.div_ceil(length.div_ceil(most));
+    area.tiles(Size::new(
+        even(whole.width, tile.width).next_multiple_of(Layout::ROW_ALIGNMENT),
+        even(whole.height, tile.height),
+    ))
+}

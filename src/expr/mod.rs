@@ -1,0 +1,14 @@
+//! Per-pixel maths, written once in Rust and traced into a flat list that either back end runs.
+
+mod interpret;
+mod program;
+mod table;
+mod tabulate;
+mod term;
+mod value;
+
+pub use interpret::{BLOCK, Machine};
+pub use program::{Instruction, Program};
+pub use table::Table;
+pub use term::{Load, Opcode};
+pub use value::{Float, Mask, Uint};

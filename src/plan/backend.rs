@@ -1,0 +1,92 @@
+//! What a device must do to run plans.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::{Op, Reduce};
+use crate::expr::Program;
+use crate::pixels::{Layout, Planes, Rect, Size};
+
+/// A buffer that holds `rect` of a node. A primitive applies its border rule at the buffer's edges.
+#[derive(Clone)]
+pub struct Region<Buffer> {
+    pub buffer: Buffer,
+    pub rect: Rect,
+}
+
+/// Computes one tile into its target.
+pub type Job<'j, B> = dyn for<'t> Fn(Rect, <B as Backend>::Target<'t>) -> Result<()> + Sync + 'j;
+
+/// A map whose outputs are reduced over the image instead of stored.
+#[derive(Clone, Copy)]
+pub struct Reduction<'a> {
+    pub program: &'a Program,
+    /// One for each output.
+    pub reduces: &'a [Reduce],
+}
+
+/// The device itself failed, so another may succeed.
+#[derive(Debug)]
+pub struct DeviceError(pub String);
+
+impl std::fmt::Display for DeviceError {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for DeviceError {}
+
+pub trait Backend: Send + Sync + 'static {
+    type Buffer: Clone + Send + Sync;
+    /// A part of a buffer that one primitive may write.
+    type Target<'t>;
+    /// A point in the device's work, for timing.
+    type Mark: Send;
+    /// Interleaved RGBA8 for the screen.
+    type Frame;
+
+    /// Regions start and end at multiples of this many columns, or at the image's edge.
+    const ALIGNMENT: i64;
+    /// The tile that suits the device's caches, or `None` for as much as fits in memory.
+    const TILE: Option<Size>;
+
+    /// The bytes that cached results and work in progress may take together.
+    fn memory_budget(&self) -> usize;
+
+    /// Makes at least `rect` of a source available.
+    fn upload(&self, planes: &Arc<Planes>, rect: Rect) -> Result<Region<Self::Buffer>>;
+
+    /// Brings an image to the host, in strips of rows that `compute` makes one after another.
+    fn download(
+        &self,
+        layout: Layout,
+        strips: &[Rect],
+        compute: &dyn Fn(Rect) -> Result<Self::Buffer>,
+    ) -> Result<Arc<Planes>>;
+
+    /// A new buffer for `area`, filled by running `job` on each of `tiles`, a grid that covers it row by row.
+    fn fill(&self, layout: Layout, area: Rect, tiles: &[Rect], job: &Job<Self>) -> Result<Self::Buffer>;
+
+    fn run(&self, op: &Op, inputs: &[Region<Self::Buffer>], area: Rect, target: Self::Target<'_>) -> Result<()>;
+
+    /// Gives the same bits on every run.
+    fn reduce(&self, reduction: Reduction, inputs: &[Region<Self::Buffer>], area: Rect) -> Result<Vec<f64>>;
+
+    /// For each plane, how many samples round to each 8-bit code.
+    fn histogram(&self, buffer: &Self::Buffer) -> Result<Vec<[u64; 256]>>;
+
+    /// Places 8-bit colour and alpha at `at` in a transparent viewport.
+    fn frame(
+        &self,
+        picture: Option<(&Self::Buffer, Option<&Self::Buffer>)>,
+        at: Rect,
+        viewport: Size,
+    ) -> Result<Self::Frame>;
+
+    fn mark(&self) -> Result<Self::Mark>;
+
+    /// Waits for the work up to `end`.
+    fn milliseconds(&self, start: &Self::Mark, end: &Self::Mark) -> Result<f32>;
+}
