@@ -31,7 +31,7 @@ pub use worker::Worker;
 
 use crate::chain::Chain;
 use crate::filters::{Context, Files};
-use crate::pixels::{Affine, ColorSpace, Image, Sample};
+use crate::pixels::{Affine, ColorSpace, Image, Sample, Size};
 use crate::plan::{self, Alpha, Measure, Method, Node, Picture};
 use device::Devices;
 use executor::{Executor, UNWATCHED, Watch};
@@ -98,6 +98,11 @@ impl Engine {
             watch(1.0)?;
             Ok(Rendered { image: Image { color, alpha, space: picture.space, holds_counts: picture.holds_counts }, from_source: picture.from_source })
         })
+    }
+
+    /// The size of the chain's result, without making it.
+    pub fn result_size(&self, image: &Image, chain: &Chain) -> Result<Size> {
+        self.devices.run(|executor| Ok(self.lower(executor, image, chain, UNWATCHED)?.size()))
     }
 
     /// Compares colour channels as they are stored. Grey is compared with each channel of RGB.

@@ -36,7 +36,7 @@ pub(super) fn export_with_notes(
 ) -> Result<Vec<String>> {
     let format = options.format_for(destination)?;
     Protected::of(chain.files().chain([source.path.as_path()])).check(destination)?;
-    ensure!(overwrite || !destination.exists(), "{} already exists", destination.display());
+    ensure!(overwrite || !io::resolve(destination).exists(), "{} already exists", destination.display());
 
     let sample = options.depth.unwrap_or(format.depth_for(source.image.sample()));
     let space = match (format, options.profile) {
@@ -84,8 +84,12 @@ fn render(
     long_edge: Option<usize>,
     progress: &Progress,
 ) -> Result<Rendered> {
-    let Some(long_edge) = long_edge else { return engine.render(image, chain, output, progress) };
-    let mut shrinking = chain.clone();
-    shrinking.steps.push(Step::parse(&format!("resize:long_edge={long_edge}"))?);
-    engine.render(image, &shrinking, output, progress)
+    let mut chain = chain.clone();
+    if let Some(long_edge) = long_edge {
+        let size = engine.result_size(image, &chain)?;
+        if size.width.max(size.height) > long_edge {
+            chain.steps.push(Step::parse(&format!("resize:long_edge={long_edge}"))?);
+        }
+    }
+    engine.render(image, &chain, output, progress)
 }

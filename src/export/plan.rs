@@ -89,7 +89,7 @@ impl Batch {
 
 impl Item {
     fn new(source: &Path, destination: PathBuf, job: &Job) -> Self {
-        let action = match (job.options.format_for(&destination), destination.exists(), job.existing) {
+        let action = match (job.options.format_for(&destination), resolve(&destination).exists(), job.existing) {
             (Err(error), ..) => Action::Refuse(error.to_string()),
             (_, false, _) => Action::Write,
             _ if destination.is_dir() => Action::Refuse(format!("{} is a folder", destination.display())),

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::decode::{Decoded, Profile, Request};
 use super::metadata::Metadata;
-use crate::pixels::{ColorSpace, Image};
+use crate::pixels::{ColorSpace, Image, encode_profile};
 
 /// Cheap to clone.
 #[derive(Clone, Debug)]
@@ -67,8 +67,8 @@ fn read(bytes: impl AsRef<[u8]>, request: &Request) -> Result<Source> {
     let has_icc = matches!(profile, Profile::Icc(_) | Profile::Applied);
     let icc = match profile {
         Profile::Icc(bytes) => Some(bytes),
-        Profile::Described(profile) => Some(profile.encode()?),
-        Profile::Untagged if tags.says_adobe_rgb() => Some(moxcms::ColorProfile::new_adobe_rgb().encode()?),
+        Profile::Described(profile) => Some(encode_profile(*profile)?),
+        Profile::Untagged if tags.says_adobe_rgb() => Some(encode_profile(moxcms::ColorProfile::new_adobe_rgb())?),
         Profile::Srgb | Profile::Applied => {
             image.space = ColorSpace::srgb();
             None

@@ -159,23 +159,22 @@ impl ColorSpace {
     /// A profile that says the same, fit to embed beside grey or RGB samples.
     pub fn icc(&self, grey: bool) -> Result<Vec<u8>> {
         let profile = &self.0.profile;
-        let encoded = match (&self.0.embedded, self.is_grey(), grey) {
-            (Some(bytes), own, wanted) if own == wanted => return Ok(bytes.clone()),
+        match (&self.0.embedded, self.is_grey(), grey) {
+            (Some(bytes), own, wanted) if own == wanted => Ok(bytes.clone()),
             (_, true, _) => {
                 let mut rgb = ColorProfile::new_srgb();
                 [rgb.red_trc, rgb.green_trc, rgb.blue_trc] = [(); 3].map(|()| profile.gray_trc.clone());
                 (rgb.cicp, rgb.description) = (None, Some(describe(self.name())));
-                rgb.encode()
+                encode_profile(rgb)
             }
             (_, false, true) => {
                 let mut single = ColorProfile::new_gray_with_gamma(2.2);
                 single.gray_trc = profile.green_trc.clone().or(single.gray_trc);
                 single.description = Some(describe(self.name()));
-                single.encode()
+                encode_profile(single)
             }
-            (_, false, false) => profile.encode(),
-        };
-        encoded.context("the ICC profile cannot be written")
+            (_, false, false) => encode_profile(profile.clone()),
+        }
     }
 
     /// The transfer curves of red, green and blue.
@@ -223,6 +222,13 @@ impl std::fmt::Debug for ColorSpace {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str(self.name())
     }
+}
+
+/// The date is fixed, so that the same export gives the same bytes.
+pub fn encode_profile(mut profile: ColorProfile) -> Result<Vec<u8>> {
+    profile.creation_date_time =
+        moxcms::ColorDateTime { year: 2000, month: 1, day_of_the_month: 1, hours: 0, minutes: 0, seconds: 0 };
+    profile.encode().context("the ICC profile cannot be written")
 }
 
 fn describe(name: &str) -> ProfileText {

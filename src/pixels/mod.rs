@@ -10,7 +10,7 @@ mod planes;
 mod sample;
 mod simd;
 
-pub use color::{ColorSpace, Conversion, Transfer};
+pub use color::{ColorSpace, Conversion, Transfer, encode_profile};
 pub use geometry::{Affine, Rect, Size};
 pub use image::Image;
 pub use lut::{Lut, LutTable};

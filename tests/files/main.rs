@@ -11,13 +11,28 @@ macro_rules! trials {
     };
 }
 
+mod batch;
+mod chains;
+mod cli;
 mod corpus;
 mod cube;
 mod decode;
 mod encode;
+mod faults;
+mod metadata;
 mod support;
 
 fn main() {
-    let trials = [corpus::trials(), cube::trials(), decode::trials(), encode::trials()];
+    let trials = [
+        batch::trials(),
+        chains::trials(),
+        cli::trials(),
+        corpus::trials(),
+        cube::trials(),
+        decode::trials(),
+        encode::trials(),
+        faults::trials(),
+        metadata::trials(),
+    ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit();
 }

@@ -7,6 +7,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use anyhow::Result;
+use halation::chain::{Chain, Step};
 use halation::io::{self, Encoding, Format, Metadata};
 use halation::pixels::{Image, Layout, Planes, Sample, Size};
 use libtest_mimic::Trial;
@@ -172,4 +173,63 @@ impl Folder {
     pub fn save(&self, name: impl AsRef<Path>, image: &Image) -> PathBuf {
         self.write(&name, encoded(image, Format::from_path(name.as_ref()).unwrap()).unwrap())
     }
+
+    /// Every file below `name`, hidden ones too, sorted.
+    pub fn list(&self, name: &str) -> Vec<String> {
+        let root = self.path(name);
+        let files = walkdir::WalkDir::new(&root)
+            .sort_by_file_name()
+            .into_iter()
+            .flatten()
+            .filter(|entry| !entry.file_type().is_dir());
+        files.map(|file| file.path().strip_prefix(&root).unwrap().to_string_lossy().into_owned()).collect()
+    }
+
+    pub fn open(&self, name: impl AsRef<Path>) -> Image {
+        io::open(&self.path(name)).unwrap().image
+    }
+
+    /// `halation` on the CPU, in this folder.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_halation"));
+        command.current_dir(self.path("")).args(["--device", "cpu"]);
+        command
+    }
+
+    /// Runs a command line whose words hold no spaces, and which must exit with `code`.
+    #[track_caller]
+    pub fn run(&self, line: &str, code: i32) -> Said {
+        exits(self.command().args(line.split(' ')), code)
+    }
+}
+
+pub struct Said {
+    pub stdout: String,
+    pub stderr: String,
+}
+
+#[track_caller]
+pub fn exits(command: &mut Command, code: i32) -> Said {
+    let output = command.output().unwrap();
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+    assert_eq!(output.status.code(), Some(code), "{command:?}: {stderr}");
+    Said { stdout, stderr }
+}
+
+pub fn chain(specs: &[&str]) -> Chain {
+    Chain { steps: specs.iter().map(|spec| Step::parse(spec).unwrap()).collect() }
+}
+
+/// A name in Latin-1, on systems that allow one.
+pub fn not_unicode(extension: &str) -> PathBuf {
+    #[cfg(target_os = "linux")]
+    let name: &OsStr = std::os::unix::ffi::OsStrExt::from_bytes(b"caf\xe9");
+    #[cfg(not(target_os = "linux"))]
+    let name = "café";
+    Path::new(name).with_extension(extension)
+}
+
+/// Sets tags with exiftool.
+pub fn tag(path: &Path, tags: &[&str]) {
+    exits(Command::new("exiftool").args(["-overwrite_original", "-n"]).args(tags).arg(path), 0);
 }

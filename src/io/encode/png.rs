@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use flate2::{Compress, Compression, FlushCompress};
 use png::{BitDepth, ColorType, Info, PixelDimensions, Unit, chunk};
 use zlib_rs::adler32::{adler32, adler32_combine};
@@ -74,7 +74,7 @@ fn filter_rows(image: &Image, rows: Range<usize>) -> Vec<u8> {
         load_row(image, y, &mut row[pixel..]);
         let mut least = u32::MAX;
         for filter in 0..5 {
-            let cost = dispatch!(Level::new(), _ => match filter {
+            let cost = crate::vectorized!(Level::new(), _ => match filter {
                 0 => subtract(&row, &above, &mut trial, |_, _, _| 0),
                 1 => subtract(&row, &above, &mut trial, |left, _, _| left),
                 2 => subtract(&row, &above, &mut trial, |_, up, _| up),

@@ -1,0 +1,145 @@
+//! What the commands print, and how they exit.
+
+use anyhow::Result;
+use halation::filters;
+use halation::pixels::{Sample, Size};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    trials![
+        info_describes_an_image,
+        filters_lists_the_whole_registry,
+        the_filter_reference_is_current,
+        wrong_usage_exits_with_2_and_writes_nothing,
+        failed_work_exits_with_1_and_stops_nothing_else,
+        nothing_is_replaced_unasked,
+        depth_is_kept_where_the_format_allows,
+        the_chain_file_runs_before_the_typed_steps,
+        long_edge_shrinks_but_never_enlarges,
+        a_missing_libheif_names_its_package,
+    ]
+}
+
+fn with_image(sample: Sample) -> Folder {
+    let folder = Folder::new();
+    folder.save("in.tif", &smooth(Size::new(30, 20), 3, sample));
+    folder
+}
+
+fn info_describes_an_image() -> Result<()> {
+    let folder = with_image(Sample::U16);
+    let info: Value = serde_json::from_str(&folder.run("info in.tif --json", 0).stdout)?;
+    assert_eq!(
+        json!(["format", "width", "height", "channels", "depth"].map(|key| &info[key])),
+        json!(["TIFF", 30, 20, 3, 16])
+    );
+    assert_says(&folder.run("info in.tif", 0).stdout, &["30x20", "16-bit", "sRGB"]);
+    assert_says(&folder.run("info missing.tif", 1).stderr, &["missing.tif"]);
+    Ok(())
+}
+
+fn filters_lists_the_whole_registry() -> Result<()> {
+    let folder = Folder::new();
+    let listed: Vec<Value> = serde_json::from_str(&folder.run("filters --json", 0).stdout)?;
+    assert_eq!(listed.len(), filters::ALL.len());
+    let text = folder.run("filters", 0).stdout;
+    for (entry, filter) in listed.iter().zip(filters::ALL) {
+        assert_eq!((&entry["id"], entry["params"].as_array().unwrap().len()), (&json!(filter.id), filter.params.len()));
+        assert_says(&text, &[filter.id, filter.summary]);
+    }
+    Ok(())
+}
+
+fn the_filter_reference_is_current() -> Result<()> {
+    let committed = std::fs::read_to_string(project().join("docs/filters.md"))?;
+    let is_current = Folder::new().run("filters --markdown", 0).stdout.lines().eq(committed.lines());
+    assert!(is_current, "run `cargo run -- filters --markdown > docs/filters.md`");
+    Ok(())
+}
+
+fn wrong_usage_exits_with_2_and_writes_nothing() -> Result<()> {
+    let folder = with_image(Sample::U8);
+    let cases = [
+        ("in.tif", "--output"),
+        ("in.tif -o o.png -f blurr", "blurr"),
+        ("in.tif -o o.png -f gaussian:sigma=9000", "9000"),
+        ("in.tif -o o.jpg --quality 0", "quality"),
+        ("in.tif -o o.jpg --depth 16", "8-bit"),
+        ("in.tif -o o.jpg --lossless", "WebP"),
+        ("in.tif -o o.xyz", "o.xyz"),
+        ("in.tif -o o.jpg --format png", "o.jpg"),
+        ("in.tif -o out --format gif", "gif"),
+        ("in.tif in.tif -o o.png", "folder"),
+        ("in.tif -o o.png --name {n}", "folder"),
+        ("in.tif -o o.png --overwrite --skip-existing", "--overwrite"),
+    ];
+    for (arguments, cause) in cases {
+        assert_says(&folder.run(&format!("apply {arguments}"), 2).stderr, &[cause]);
+    }
+    assert_eq!(folder.list(""), ["in.tif"]);
+    Ok(())
+}
+
+fn failed_work_exits_with_1_and_stops_nothing_else() -> Result<()> {
+    let folder = with_image(Sample::U8);
+    folder.write("empty.png", "");
+    let said = folder.run("apply empty.png missing.png in.tif -o out", 1);
+    assert_eq!(said.stdout.lines().collect::<Vec<_>>(), ["out/in.tif"]);
+    assert_says(&said.stderr, &["empty.png", "missing.png", "1 written, 2 failed"]);
+    assert_says(&folder.run("apply in.tif -o o.png --chain missing.toml", 1).stderr, &["missing.toml"]);
+    Ok(())
+}
+
+fn nothing_is_replaced_unasked() -> Result<()> {
+    let folder = with_image(Sample::U8);
+    let output = folder.write("out.png", "earlier");
+    assert_says(&folder.run("apply in.tif -o out.png", 1).stderr, &["already exists", "--overwrite"]);
+    folder.run("apply in.tif -o out.png --skip-existing", 0);
+    assert_eq!(std::fs::read_to_string(output)?, "earlier");
+    folder.run("apply in.tif -o out.png --overwrite", 0);
+    assert_eq!(values(&folder.open("out.png")), values(&folder.open("in.tif")));
+    Ok(())
+}
+
+fn depth_is_kept_where_the_format_allows() -> Result<()> {
+    use Sample::{F32, U8, U16};
+    for (source, expected) in [(U8, [U8, U8, U8, F32]), (U16, [U8, U16, U16, F32]), (F32, [U8, U16, F32, F32])] {
+        let folder = with_image(source);
+        let written = ["out.jpg", "out.png", "out.tif", "out.exr"].map(|name| {
+            folder.run(&format!("apply in.tif -o {name}"), 0);
+            folder.open(name).sample()
+        });
+        assert_eq!(written, expected);
+    }
+    Ok(())
+}
+
+fn the_chain_file_runs_before_the_typed_steps() -> Result<()> {
+    let folder = with_image(Sample::U8);
+    chain(&["resize:width=12"]).save(&folder.path("small.toml"))?;
+    folder.run("apply in.tif -o out.png -f resize:scale=0.5 --chain small.toml", 0);
+    assert_eq!(folder.open("out.png").size(), Size::new(6, 4));
+    Ok(())
+}
+
+fn long_edge_shrinks_but_never_enlarges() -> Result<()> {
+    let folder = with_image(Sample::U8);
+    for (rest, width) in [("15", 15), ("45", 30), ("45 -f resize:scale=2", 45), ("20 -f resize:scale=0.5", 15)] {
+        folder.run(&format!("apply in.tif -o out.png --overwrite --long-edge {rest}"), 0);
+        assert_eq!(folder.open("out.png").size().width, width, "{rest}");
+    }
+    Ok(())
+}
+
+fn a_missing_libheif_names_its_package() -> Result<()> {
+    let folder = with_image(Sample::U8);
+    folder.write("phone.heic", b"\0\0\0\x18ftypheic\0\0\0\0mif1heic");
+    for arguments in ["info phone.heic", "apply in.tif -o out.avif"] {
+        let said =
+            exits(folder.command().env("HALATION_LIBHEIF", folder.path("absent.so")).args(arguments.split(' ')), 1);
+        assert_says(&said.stderr, &["libheif1"]);
+    }
+    Ok(())
+}
