@@ -1,11 +1,14 @@
 //! The ordered list of steps that the user edits.
 
+mod edits;
 mod spec;
 mod text;
 
 use std::path::{Path, PathBuf};
 
-use crate::filters::{Filter, Settings, Value};
+pub use edits::{Edits, Version};
+
+use crate::filters::{Filter, Group, Settings, Value};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Chain {
@@ -36,6 +39,19 @@ impl Chain {
         }
         changed
     }
+
+    pub fn has_geometry(&self) -> bool {
+        self.steps.iter().any(Step::is_geometry)
+    }
+
+    /// The same look with the geometry steps of `other`, which keep their places as far as they can.
+    pub fn with_geometry_of(&self, other: &Self) -> Self {
+        let mut steps: Vec<_> = self.steps.iter().filter(|step| !step.is_geometry()).cloned().collect();
+        for (index, step) in other.steps.iter().enumerate().filter(|(_, step)| step.is_geometry()) {
+            steps.insert(index.min(steps.len()), step.clone());
+        }
+        Self { steps }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,5 +63,9 @@ pub struct Step {
 impl Step {
     pub fn new(filter: &'static Filter) -> Self {
         Self { settings: Settings::defaults(filter), enabled: true }
+    }
+
+    fn is_geometry(&self) -> bool {
+        self.settings.filter().group == Group::Geometry
     }
 }

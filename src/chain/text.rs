@@ -7,19 +7,39 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Chain, Step};
+use super::{Chain, Edits, Step, Version};
 use crate::filters::{self, Kind, Param, Value};
 
 const VERSION: i64 = 1;
 
 impl Chain {
     pub fn to_toml(&self) -> String {
-        let mut text = format!("version = {VERSION}\n");
+        Edits::from(self.clone()).to_toml()
+    }
+
+    /// Named versions are passed over.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        Ok(Edits::from_toml(text)?.chain)
+    }
+
+    fn write_steps(&self, table: &str, text: &mut String) {
         for step in &self.steps {
-            text += &format!("\n[[step]]\nfilter = \"{}\"\nenabled = {}\n", step.settings.filter().id, step.enabled);
+            *text +=
+                &format!("\n[[{table}]]\nfilter = \"{}\"\nenabled = {}\n", step.settings.filter().id, step.enabled);
             for (param, value) in step.settings.iter() {
                 text.extend(value.map(|value| format!("{} = {}\n", param.name, write_value(value))));
             }
+        }
+    }
+}
+
+impl Edits {
+    pub fn to_toml(&self) -> String {
+        let mut text = format!("version = {VERSION}\n");
+        self.chain.write_steps("step", &mut text);
+        for Version { name, chain } in &self.versions {
+            text += &format!("\n[[named_version]]\nname = {}\n", toml::Value::from(name.as_str()));
+            chain.write_steps("named_version.step", &mut text);
         }
         text
     }
@@ -33,22 +53,11 @@ impl Chain {
 
         let version = take(&mut root, "version").context("line 1: a chain starts with `version = 1`")?;
         reader.at(version, check_version)?;
-        let steps = take(&mut root, "step");
-        if let Some((key, value)) = root.first() {
-            bail!("{}: `{key}` is not part of a chain; each step starts with [[step]]", reader.line(&value.span()));
-        }
-        let Some(steps) = steps else { return Ok(Self::default()) };
-        let steps = reader.at(steps, |steps| {
-            let steps = steps.as_array().context("each step starts with [[step]], in double brackets")?;
-            ensure!(
-                steps.len() <= Self::MAX_STEPS,
-                "a chain has at most {} steps, not {}",
-                Self::MAX_STEPS,
-                steps.len()
-            );
-            Ok(steps)
-        })?;
-        Ok(Self { steps: steps.iter().map(|step| reader.step(step)).collect::<Result<_>>()? })
+        let versions = take(&mut root, "named_version")
+            .map(|list| reader.at(list, |list| list.as_array().context("write [[named_version]] in double brackets")))
+            .transpose()?;
+        let versions = versions.into_iter().flat_map(|list| list.iter()).map(|version| reader.version(version));
+        Ok(Self { chain: reader.chain(root)?, versions: versions.collect::<Result<_>>()? })
     }
 }
 
@@ -79,6 +88,34 @@ impl Reader<'_> {
             entries.push((name, value));
         }
         Ok(entries)
+    }
+
+    /// The steps among `entries`, which may hold nothing else.
+    fn chain(&self, mut entries: Entries) -> Result<Chain> {
+        let steps = take(&mut entries, "step");
+        if let Some((key, value)) = entries.first() {
+            bail!("{}: `{key}` is not part of a chain; each step starts with [[step]]", self.line(&value.span()));
+        }
+        let Some(steps) = steps else { return Ok(Chain::default()) };
+        let steps = self.at(steps, |steps| {
+            let steps = steps.as_array().context("each step starts with [[step]], in double brackets")?;
+            ensure!(
+                steps.len() <= Chain::MAX_STEPS,
+                "a chain has at most {} steps, not {}",
+                Chain::MAX_STEPS,
+                steps.len()
+            );
+            Ok(steps)
+        })?;
+        Ok(Chain { steps: steps.iter().map(|step| self.step(step)).collect::<Result<_>>()? })
+    }
+
+    fn version(&self, item: Item) -> Result<Version> {
+        let mut entries =
+            self.entries(self.at(item, |version| version.as_table().context("a named version is a table"))?)?;
+        let name = take(&mut entries, "name")
+            .with_context(|| format!("{}: the version has no `name`", self.line(&item.span())))?;
+        Ok(Version { name: self.at(name, as_typed)?, chain: self.chain(entries)? })
     }
 
     fn step(&self, item: Item) -> Result<Step> {

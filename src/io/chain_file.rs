@@ -5,14 +5,27 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::atomic;
-use crate::chain::Chain;
+use crate::chain::{Chain, Edits};
 
 impl Chain {
+    pub const EXTENSION: &str = "toml";
+
+    /// Named versions are passed over.
+    pub fn load(path: &Path) -> Result<Self> {
+        Ok(Edits::load(path)?.chain)
+    }
+
+    pub fn save(&self, path: &Path) -> Result<()> {
+        Edits::from(self.clone()).save(path)
+    }
+}
+
+impl Edits {
     /// The files that the steps name come back as absolute paths.
     pub fn load(path: &Path) -> Result<Self> {
-        let chain = Self::from_toml(&super::read_text(path)?).with_context(|| path.display().to_string())?;
+        let edits = Self::from_toml(&super::read_text(path)?).with_context(|| path.display().to_string())?;
         let folder = folder_of(path);
-        Ok(chain.with_files(|file| match (file.strip_prefix(Component::ParentDir), folder.parent()) {
+        Ok(edits.with_files(|file| match (file.strip_prefix(Component::ParentDir), folder.parent()) {
             (Ok(rest), Some(parent)) => parent.join(rest),
             _ => folder.join(file),
         }))
