@@ -11,3 +11,5 @@ pub mod filters;
 pub mod io;
 pub mod pixels;
 pub mod plan;
+pub mod store;
+pub mod ui;

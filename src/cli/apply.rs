@@ -14,6 +14,7 @@ use crate::export::{Action, Batch, Existing, Job, NamePattern, Options, Profile,
 use crate::filters::{Kind, Param, Value};
 use crate::io::{Format, MetadataPolicy, Subsampling};
 use crate::pixels::{Sample, Size};
+use crate::store::{self, Folders};
 
 #[derive(clap::Args)]
 pub struct Apply {
@@ -75,6 +76,12 @@ impl Apply {
     pub fn run(self, device: DeviceChoice) -> Result<ExitCode> {
         let mut batch = Batch::plan(self.job()?).map_err(usage)?;
         ensure!(!batch.items.is_empty(), "there are no images in the input folders");
+        if self.chain.chain.is_none() && self.chain.steps.is_empty() {
+            let edited = store::use_sidecars(&mut batch, &Folders::for_user());
+            if edited > 0 {
+                eprintln!("note: images that take their edits from a sidecar: {edited}");
+            }
+        }
         batch.memory_bytes = (self.memory as usize) << 20;
         batch.items.iter_mut().for_each(|item| item.page = self.page as usize - 1);
         let is_lossy = |format: &Format| format.is_lossy() && *format != Format::WebP;

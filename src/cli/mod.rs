@@ -47,7 +47,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let Arguments { command, paths, device } = Arguments::parse();
     let result = match command {
-        None => Err(anyhow::anyhow!("this build has no window")),
+        None => crate::ui::run(paths, device).map(|()| ExitCode::SUCCESS),
         Some(_) if !paths.is_empty() => Err(usage(anyhow::anyhow!("files go after the command"))),
         Some(Command::Apply(apply)) => apply.run(device),
         Some(Command::Info(info)) => info.run(),

@@ -10,7 +10,7 @@ mod plan;
 mod protected;
 
 pub use batch::{Outcome, Running, Status};
-pub use one::{copy_to_clipboard, export_one};
+pub use one::{copy_to_clipboard, export_one, export_with_notes};
 pub use options::{Options, Profile};
 pub use pattern::NamePattern;
 pub use plan::{Action, Batch, Existing, Item, Job, Target};

@@ -25,7 +25,7 @@ pub fn export_one(
 }
 
 /// The notes say what the format could not keep.
-pub(super) fn export_with_notes(
+pub fn export_with_notes(
     engine: &Engine,
     source: &Source,
     chain: &Chain,

@@ -1,0 +1,11 @@
+//! What Halation keeps for its user between runs.
+
+mod folders;
+mod preferences;
+mod presets;
+mod sidecar;
+
+pub use folders::Folders;
+pub use preferences::{ExportPreferences, Layout, Preferences, StoredPath};
+pub use presets::Preset;
+pub use sidecar::{Sidecar, use_sidecars};

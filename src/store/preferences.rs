@@ -1,0 +1,135 @@
+//! Settings that are remembered between runs.
+
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::Folders;
+use crate::export::{Existing, Options};
+use crate::io::atomic;
+
+/// New settings need no new version: a missing one takes its default, and an unknown one is passed over.
+const VERSION: u32 = 1;
+const MOST_RECENT: usize = 10;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Preferences {
+    version: u32,
+    /// `None` takes the monitor as sRGB.
+    pub monitor_profile: Option<StoredPath>,
+    /// Newest first.
+    pub recent: Vec<StoredPath>,
+    pub layout: Layout,
+    pub export: ExportPreferences,
+}
+
+/// Lengths are in points.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Layout {
+    pub window_size: [f32; 2],
+    pub is_maximized: bool,
+    pub chain_width: f32,
+    pub library_width: f32,
+    pub shows_library: bool,
+    pub shows_filmstrip: bool,
+    /// The titles of the sections that are folded.
+    pub folded: BTreeSet<String>,
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        Self {
+            window_size: [1440.0, 900.0],
+            is_maximized: false,
+            chain_width: 324.0,
+            library_width: 224.0,
+            shows_library: true,
+            shows_filmstrip: true,
+            folded: BTreeSet::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ExportPreferences {
+    /// `None` puts an export beside its source.
+    pub folder: Option<StoredPath>,
+    pub batch_names: String,
+    pub batch_existing: Existing,
+    pub options: Options,
+}
+
+impl Default for Preferences {
+    fn default() -> Self {
+        Self {
+            version: VERSION,
+            monitor_profile: None,
+            recent: Vec::new(),
+            layout: Layout::default(),
+            export: ExportPreferences::default(),
+        }
+    }
+}
+
+impl Default for ExportPreferences {
+    fn default() -> Self {
+        Self { folder: None, batch_names: "{name}".into(), batch_existing: Existing::Skip, options: Options::default() }
+    }
+}
+
+impl Preferences {
+    /// The defaults if none were saved yet.
+    pub fn load(folders: &Folders) -> Result<Self> {
+        let path = Self::path(folders);
+        let read = || {
+            let preferences: Self = match std::fs::read_to_string(&path) {
+                Err(error) if error.kind() == ErrorKind::NotFound => Self::default(),
+                text => toml::from_str(&text?).map_err(|error| anyhow::anyhow!("{}", error.message()))?,
+            };
+            ensure!(preferences.version <= VERSION, "it is from a newer Halation");
+            Ok(preferences)
+        };
+        read().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    pub fn save(&self, folders: &Folders) -> Result<()> {
+        atomic::replace(&Self::path(folders), toml::to_string(self)?.as_bytes())
+    }
+
+    pub fn note_recent(&mut self, opened: &Path) {
+        self.recent.retain(|earlier| earlier.path() != opened);
+        self.recent.insert(0, StoredPath::new(opened));
+        self.recent.truncate(MOST_RECENT);
+    }
+
+    fn path(folders: &Folders) -> PathBuf {
+        folders.config.join("preferences.toml")
+    }
+}
+
+/// TOML holds only Unicode, so any other path is stored in the system's own form.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum StoredPath {
+    Text(String),
+    Raw(std::ffi::OsString),
+}
+
+impl StoredPath {
+    pub fn new(path: &Path) -> Self {
+        path.to_str().map_or_else(|| Self::Raw(path.into()), |text| Self::Text(text.to_owned()))
+    }
+
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Text(text) => text.as_ref(),
+            Self::Raw(raw) => raw.as_ref(),
+        }
+    }
+}

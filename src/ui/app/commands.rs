@@ -1,0 +1,173 @@
+//! What each command does, and when it can.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use eframe::egui::ViewportCommand;
+
+use super::App;
+use crate::chain::Chain;
+use crate::io;
+use crate::pixels::ColorSpace;
+use crate::ui::action::Action;
+use crate::ui::canvas::Compare;
+use crate::ui::chooser::Chooser;
+use crate::ui::command::{Availability, Command, Needs};
+use crate::ui::export::Offer;
+use crate::ui::file_dialog::{Question, Want};
+use crate::ui::overlay::Overlay;
+use crate::ui::panel::picker;
+use crate::ui::prompts::NamePrompt;
+use crate::ui::workspace::Direction;
+use crate::ui::{branding, trace};
+
+impl App {
+    pub(super) fn availability(&self) -> Availability {
+        let history = self.workspace.history();
+        let can_step =
+            |direction| self.workspace.path().and_then(|path| self.workspace.records.next(path, direction)).is_some();
+        let preferences = &self.memory.preferences;
+        let needs = [
+            (Needs::Nothing, true),
+            (Needs::Image, history.is_some()),
+            (Needs::Edits, history.is_some_and(|history| !history.chain.steps.is_empty())),
+            (Needs::Undo, can_step(Direction::Undo)),
+            (Needs::Redo, can_step(Direction::Redo)),
+            (Needs::Neighbours, self.workspace.files().len() > 1),
+            (Needs::Pages, self.workspace.source().is_some_and(|source| source.pages > 1)),
+            (Needs::MonitorProfile, preferences.monitor_profile.is_some()),
+            (Needs::Recent, !preferences.recent.is_empty()),
+        ];
+        let camera = &self.canvas.camera;
+        let switches = [
+            (Command::Fit, camera.is_fitted()),
+            (Command::ActualSize, !camera.is_fitted() && camera.placement().scale == 1.0),
+            (Command::Split, self.canvas.compare == Compare::Split),
+            (Command::SideBySide, self.canvas.compare == Compare::SideBySide),
+            (Command::Library, preferences.layout.shows_library),
+            (Command::Filmstrip, preferences.layout.shows_filmstrip),
+        ];
+        Availability { met: those_true(needs), lit: those_true(switches) }
+    }
+
+    pub(super) fn run(&mut self, command: Command) -> Result<()> {
+        if !self.availability().allows(command) {
+            return Ok(());
+        }
+        trace::event("command", || command.title().into());
+        let first = |action: fn(PathBuf) -> Action| move |mut paths: Vec<PathBuf>| action(paths.swap_remove(0));
+        let (camera, cursor) = (&mut self.canvas.camera, self.workspace.cursor());
+        match command {
+            Command::Open => self.ask(command.title(), Want::Files, io::EXTENSIONS, Action::Open),
+            Command::OpenFolder => self.ask(command.title(), Want::Folder, &[], Action::Open),
+            Command::OpenTyped => {
+                let question = self.question(command.title(), Want::File, &[]);
+                self.overlay = Some(Overlay::Chooser(Chooser::new(&self.ctx, question, false, Action::Open)));
+            }
+            Command::OpenSample => {
+                let folders = self.setup.folders.clone();
+                self.errand(move || Ok(Action::Open(vec![branding::sample_file(&folders)?])));
+            }
+            Command::ForgetRecent => self.memory.preferences.recent.clear(),
+            Command::LoadChain => self.ask(command.title(), Want::File, &[Chain::EXTENSION], first(Action::LoadChain)),
+            Command::SaveChain => {
+                let stem = self.workspace.path().and_then(Path::file_stem).unwrap_or_default();
+                let name = Path::new(stem).with_added_extension(Chain::EXTENSION);
+                self.ask(command.title(), Want::NewFile(name), &[Chain::EXTENSION], first(Action::SaveChain));
+            }
+            Command::Export | Command::ExportMany | Command::CopyImage => self.export(command)?,
+            Command::Quit => self.ctx.send_viewport_cmd(ViewportCommand::Close),
+
+            Command::Undo => self.step_history(Direction::Undo),
+            Command::Redo => self.step_history(Direction::Redo),
+            Command::SelectAll => self.workspace.selection = (0..self.workspace.files().len()).collect(),
+            Command::SelectNone => self.workspace.selection.clear(),
+            Command::CopyEdits => self.copy_edits(),
+            Command::Paste => self.paste(),
+            Command::PasteLook => self.ask_for_edits(false),
+            Command::AddFilter => {
+                self.overlay = Some(Overlay::Picker(picker::new(), self.memory.preferences.layout.chain_width))
+            }
+            Command::ClearChain => self.replace_chain(Chain::default(), command.title().to_owned())?,
+            Command::SaveVersion => {
+                let versions = self.workspace.record().into_iter().flat_map(|record| &record.versions);
+                self.ask_for_name(command, versions.map(|version| version.name.clone()).collect(), Action::SaveVersion);
+            }
+            Command::SavePreset => {
+                let own = self.presets.iter().filter(|preset| preset.path.is_some());
+                self.ask_for_name(command, own.map(|preset| preset.name.clone()).collect(), Action::SavePreset);
+            }
+
+            Command::Fit => camera.fit(),
+            Command::ActualSize => camera.zoom_to(1.0, None),
+            Command::ZoomIn => camera.step(1.0),
+            Command::ZoomOut => camera.step(-1.0),
+            Command::Split => self.canvas.toggle(Compare::Split),
+            Command::SideBySide => self.canvas.toggle(Compare::SideBySide),
+            Command::PreviousImage => self.workspace.go_to(cursor.saturating_sub(1)),
+            Command::NextImage => self.workspace.go_to(cursor + 1),
+            Command::PreviousPage => self.workspace.go_to_page(self.workspace.page().saturating_sub(1)),
+            Command::NextPage => self.workspace.go_to_page(self.workspace.page() + 1),
+            Command::Library => self.memory.preferences.layout.shows_library ^= true,
+            Command::Filmstrip => self.memory.preferences.layout.shows_filmstrip ^= true,
+            Command::MonitorProfile => {
+                self.ask(command.title(), Want::File, &["icc", "icm"], first(Action::LoadMonitorProfile));
+            }
+            Command::SrgbMonitor => self.set_monitor(ColorSpace::srgb(), None),
+
+            Command::Palette => self.overlay = Some(Overlay::palette(&self.ctx, &self.availability())),
+            Command::Shortcuts => self.overlay = Some(Overlay::Shortcuts),
+        }
+        Ok(())
+    }
+
+    fn export(&mut self, command: Command) -> Result<()> {
+        let (Some(source), Some(chain)) = (self.workspace.source().cloned(), self.chain().cloned()) else {
+            return Ok(());
+        };
+        let (folder, remembered) = (self.working_folder(), &self.memory.preferences.export);
+        match command {
+            Command::ExportMany => {
+                let is_selection = !self.workspace.selection.is_empty();
+                let files = if is_selection { self.workspace.targets() } else { self.workspace.files().to_vec() };
+                let (own_chains, folders) = (self.workspace.records.chains(), self.setup.folders.clone());
+                self.exports
+                    .ask_for_batch(Offer { files, is_selection, folder, chain, own_chains, folders }, remembered)?;
+            }
+            Command::CopyImage => self.exports.copy_to_clipboard(&self.ctx, source, chain),
+            _ => self.exports.ask(source, chain, folder, remembered),
+        }
+        Ok(())
+    }
+
+    fn ask_for_name(&mut self, command: Command, taken: Vec<String>, then: fn(String) -> Action) {
+        self.overlay = Some(Overlay::Name(NamePrompt { title: command.title(), name: String::new(), taken, then }));
+    }
+
+    /// Asks for files, and acts on the answer.
+    pub(super) fn ask(
+        &mut self,
+        title: &'static str,
+        want: Want,
+        extensions: &[&'static str],
+        then: impl Fn(Vec<PathBuf>) -> Action + 'static,
+    ) {
+        let question = self.question(title, want, extensions);
+        self.overlay = Some(Overlay::Chooser(Chooser::new(&self.ctx, question, self.setup.uses_desktop, then)));
+    }
+
+    fn question(&self, title: &'static str, want: Want, extensions: &[&'static str]) -> Question {
+        Question { title, want, folder: self.working_folder(), extensions: extensions.to_vec() }
+    }
+
+    /// The open image's folder, unless that is one of the program's own.
+    fn working_folder(&self) -> PathBuf {
+        let beside = self.workspace.path().and_then(Path::parent);
+        let beside = beside.filter(|folder| !folder.starts_with(&self.setup.folders.data)).map(Path::to_owned);
+        beside.or_else(std::env::home_dir).unwrap_or_default()
+    }
+}
+
+fn those_true<T>(flagged: impl IntoIterator<Item = (T, bool)>) -> Vec<T> {
+    flagged.into_iter().filter_map(|(item, flag)| flag.then_some(item)).collect()
+}

@@ -1,0 +1,101 @@
+//! Where each part goes in the window.
+
+use std::sync::Arc;
+
+use eframe::egui::{Align2, CentralPanel, Frame, Rect, Ui};
+use lucide_icons::Icon;
+
+use super::App;
+use crate::chain::Step;
+use crate::ui::action::{Action, Actions, Trial};
+use crate::ui::library::Library;
+use crate::ui::overlay::Overlay;
+use crate::ui::status_bar::StatusBar;
+use crate::ui::top_bar::TopBar;
+use crate::ui::{notices, text, theme, widgets};
+
+impl App {
+    /// Returns the area of the canvas, and what is being tried on it.
+    pub(super) fn lay_out(&mut self, ui: &mut Ui, actions: &mut Actions) -> (Rect, Option<Trial>) {
+        self.show_bars(ui, actions);
+        let mut trial = self.filter_on_trial();
+        let layout = &mut self.memory.preferences.layout;
+        if layout.shows_library {
+            let (workspace, thumbnails) = (&self.workspace, &mut self.thumbnails);
+            trial = trial.or(Library { workspace, presets: &self.presets, thumbnails, actions }.show(ui, layout));
+        }
+        if let Some(history) = self.workspace.history_mut() {
+            let panel = self.panel.show(ui, &mut history.chain, &self.preview, layout.chain_width, actions);
+            widgets::remember_width(&panel, &mut layout.chain_width);
+        }
+        if layout.shows_filmstrip && self.workspace.files().len() > 1 {
+            self.filmstrip.show(ui, &mut self.workspace, &mut self.thumbnails);
+        }
+        self.show_banners(ui, actions);
+
+        let centre = CentralPanel::default().frame(Frame::new().fill(theme::CANVAS)).show(ui, |ui| {
+            if self.workspace.source().is_some() {
+                self.canvas.show(ui, &self.preview, trial.as_ref().map(|trial| trial.tag.as_str()));
+            } else if !self.workspace.is_loading() {
+                self.welcome.show(ui, &self.memory.preferences.recent, actions);
+            }
+            if ui.input(|input| !input.raw.hovered_files.is_empty()) {
+                ui.painter().rect_filled(ui.max_rect(), 0.0, theme::SHADE);
+                widgets::paint_badge(ui.painter(), ui.max_rect().center(), Align2::CENTER_CENTER, "Drop to open");
+            }
+        });
+        (centre.response.rect, trial)
+    }
+
+    fn show_bars(&mut self, ui: &mut Ui, actions: &mut Actions) {
+        let top = TopBar {
+            commands: &self.availability(),
+            name: self.workspace.path().map(text::file_name),
+            camera: &self.canvas.camera,
+            recent: &self.memory.preferences.recent,
+        };
+        top.show(ui, actions);
+        let status = StatusBar {
+            source: self.workspace.source().map(Arc::as_ref),
+            page: self.workspace.page(),
+            monitor: &self.canvas.camera.monitor,
+            preview: &self.preview,
+        };
+        status.show(ui, actions, |ui| {
+            self.exports.show_activity(ui);
+            if self.workspace.is_loading() {
+                ui.label(widgets::caption("Opening…"));
+            } else if !self.workspace.selection.is_empty() {
+                ui.label(widgets::caption(format!("{} selected", self.workspace.selection.len())).color(theme::ACCENT));
+            }
+        });
+    }
+
+    fn show_banners(&self, ui: &mut Ui, actions: &mut Actions) {
+        let took_over = self.preview.device.as_ref().filter(|device| device.took_over).map(|device| {
+            let cause = device.reason.as_deref().unwrap_or("no cause given");
+            format!("The GPU failed, and the CPU took over. Your edits are intact. ({cause})")
+        });
+        let failed = self.preview.failure.as_ref().map(|cause| format!("The picture is out of date: {cause}"));
+        if let Some(text) = failed.or(took_over) {
+            notices::banner(ui, "device", &text, |ui| {
+                actions.extend(widgets::button(ui, Icon::RotateCcw, "Retry").clicked().then_some(Action::RetryDevice));
+            });
+        }
+        if let Some(problem) = self.workspace.record().and_then(|record| record.problem.as_ref()) {
+            notices::banner(ui, "sidecar", &format!("Edits to this image are not being saved: {problem}"), |ui| {
+                let save = widgets::button(ui, Icon::Save, "Save anyway");
+                let is_clicked = save.on_hover_text("A file that is in the way is kept, as .bak").clicked();
+                actions.extend(is_clicked.then_some(Action::SaveRegardless));
+            });
+        }
+    }
+
+    fn filter_on_trial(&self) -> Option<Trial> {
+        let Some(Overlay::Picker(picker, _)) = &self.overlay else { return None };
+        let filter = picker.considered()?;
+        let mut chain = self.chain()?.clone();
+        chain.steps.push(Step::new(filter));
+        Some(Trial::new(chain, filter.name))
+    }
+}

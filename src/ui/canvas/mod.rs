@@ -1,0 +1,178 @@
+//! The image, and the ways to look at it: zoom, pan, and before against after.
+
+mod camera;
+mod pane;
+
+use eframe::egui::{
+    Align2, ColorImage, Context, CursorIcon, Rect, Response, Role, Sense, TextureHandle, TextureOptions, Ui,
+    WidgetInfo, pos2, vec2,
+};
+use lucide_icons::Icon;
+use serde_json::json;
+
+pub use self::camera::Camera;
+use self::pane::Pane;
+use super::preview::{Preview, Shown};
+use super::{status_bar, theme, trace, widgets};
+
+/// Points of scrolling that double the zoom.
+const SCROLL_PER_DOUBLING: f32 = 140.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compare {
+    Off,
+    Split,
+    SideBySide,
+}
+
+pub struct Canvas {
+    pub camera: Camera,
+    pub compare: Compare,
+    /// The key for "before" is held.
+    pub is_peeking: bool,
+    /// The share of the width that shows "before".
+    split: f32,
+    checker: TextureHandle,
+    traced: Option<(u64, bool)>,
+    unreported: Option<(u64, serde_json::Value)>,
+}
+
+impl Canvas {
+    pub fn new(ctx: &Context) -> Self {
+        let [dark, light] = theme::CHECKER;
+        let squares = ColorImage::new([2, 2], vec![dark, light, light, dark]);
+        Self {
+            camera: Camera::default(),
+            compare: Compare::Off,
+            is_peeking: false,
+            split: 0.5,
+            checker: ctx.load_texture("checkerboard", squares, TextureOptions::NEAREST_REPEAT),
+            traced: None,
+            unreported: None,
+        }
+    }
+
+    pub fn toggle(&mut self, compare: Compare) {
+        self.compare = if self.compare == compare { Compare::Off } else { compare };
+    }
+
+    pub fn needs_before(&self) -> bool {
+        self.is_peeking || self.compare != Compare::Off
+    }
+
+    /// Fills `ui`. `tag` names what is shown in place of the image's own edits.
+    pub fn show(&mut self, ui: &mut Ui, preview: &Preview, tag: Option<&str>) {
+        let rect = ui.available_rect_before_wrap();
+        // The edges are left to the panels, which are resized there.
+        let grab = vec2(ui.style().interaction.resize_grab_radius_side, 0.0);
+        let response = ui.allocate_rect(rect.shrink2(grab), Sense::click_and_drag());
+        response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Image"));
+        let whole = Pane::new(rect, ui.pixels_per_point());
+        let [left, right] = if self.compare == Compare::SideBySide { whole.halves(2.0) } else { [whole; 2] };
+        self.camera.viewport = left.size;
+        self.camera.margin = whole.pixels(theme::GAP_HUGE).round() as usize;
+
+        if let Some(frame) = &preview.shown {
+            self.camera.image = frame.size;
+            self.navigate(ui, &response, [left, right]);
+            self.paint(ui, frame, [left, right]);
+            self.trace(ui, preview, frame, right);
+        }
+        let inner = rect.shrink(theme::GAP_LARGE);
+        let stopped = preview.step_failure().and_then(|failure| preview.sent()?.chain.steps.get(failure.step));
+        let stopped = stopped.map(|step| format!("Stopped before {}", step.settings.filter().name));
+        if let Some(tag) = tag.or(stopped.as_deref()) {
+            widgets::paint_badge(ui.painter(), inner.center_top(), Align2::CENTER_TOP, tag);
+        }
+        if preview.shown.as_ref().is_some_and(|frame| frame.is_draft) {
+            widgets::paint_badge(ui.painter(), inner.right_bottom(), Align2::RIGHT_BOTTOM, "Draft");
+        }
+    }
+
+    fn navigate(&mut self, ui: &Ui, response: &Response, [left, right]: [Pane; 2]) {
+        let camera = &mut self.camera;
+        if response.dragged() && !camera.is_fitted() {
+            camera.pan([response.drag_delta().x, response.drag_delta().y].map(|points| left.pixels(points)));
+            ui.set_cursor_icon(CursorIcon::Grabbing);
+        }
+        let Some(pointer) = response.hover_pos() else { return };
+        let anchor = Some(if right.rect().contains(pointer) { right } else { left }.to_viewport(pointer));
+        let factor =
+            ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / SCROLL_PER_DOUBLING).exp2());
+        if factor != 1.0 {
+            camera.zoom_to(camera.placement().scale * f64::from(factor), anchor);
+        } else if response.double_clicked() && camera.is_fitted() {
+            camera.zoom_to(1.0, anchor);
+        } else if response.double_clicked() {
+            camera.fit();
+        }
+    }
+
+    fn paint(&mut self, ui: &Ui, frame: &Shown, [left, right]: [Pane; 2]) {
+        let divider = match self.compare {
+            _ if self.is_peeking && self.compare != Compare::SideBySide => right.rect().right(),
+            Compare::Off => left.rect().left(),
+            Compare::Split => self.drag_split(ui, left),
+            Compare::SideBySide => right.rect().left(),
+        };
+        let (before_part, after_part) = left.rect().union(right.rect()).split_left_right_at_x(divider);
+        let placement = self.camera.placement();
+        let sides = [
+            (left, before_part, frame.before.unwrap_or(frame.after), "Before", Align2::LEFT_TOP),
+            (right, after_part, frame.after, "After", Align2::RIGHT_TOP),
+        ];
+        for (pane, part, texture, name, corner) in sides.into_iter().filter(|side| side.1.is_positive()) {
+            let painter = ui.painter_at(part);
+            pane.paint(&painter, texture, self.checker.id(), frame, placement);
+            if self.needs_before() && frame.before.is_some() {
+                widgets::paint_badge(&painter, corner.pos_in_rect(&pane.rect().shrink(theme::GAP_LARGE)), corner, name);
+            }
+        }
+        if self.compare == Compare::Split && !self.is_peeking {
+            let (painter, knob) = (ui.painter(), pos2(divider, left.rect().center().y));
+            painter.vline(divider, left.rect().y_range(), (3.0, theme::SHADE));
+            painter.vline(divider, left.rect().y_range(), (1.0, theme::TEXT_STRONG));
+            painter.circle(knob, theme::ROW_LARGE / 2.0, theme::TEXT_STRONG, (1.0, theme::SHADE));
+            widgets::paint_icon(painter, knob, Icon::ChevronsLeftRight, theme::CANVAS);
+        }
+    }
+
+    /// Returns where the split is now, on a pixel's edge.
+    fn drag_split(&mut self, ui: &Ui, pane: Pane) -> f32 {
+        let rect = pane.rect();
+        let position = |split: f32| pane.to_window([(f64::from(split) * pane.extent()[0]).round(), 0.0]).x;
+        let grip =
+            Rect::from_center_size(pos2(position(self.split), rect.center().y), vec2(theme::ROW_LARGE, rect.height()));
+        let response = ui.interact(grip, ui.make_persistent_id("split"), Sense::drag());
+        response.widget_info(|| WidgetInfo::labeled(Role::Splitter, true, "Split position"));
+        if let Some(pointer) = response.on_hover_and_drag_cursor(CursorIcon::ResizeHorizontal).interact_pointer_pos() {
+            self.split = ((pointer.x - rect.left()) / rect.width()).clamp(0.02, 0.98);
+        }
+        position(self.split)
+    }
+
+    /// Reports a frame in the pass after the one that painted it, when it has reached the screen.
+    fn trace(&mut self, ctx: &Context, preview: &Preview, frame: &Shown, pane: Pane) {
+        if let Some((_, details)) = self.unreported.take_if(|(painted, _)| *painted < ctx.cumulative_frame_nr()) {
+            trace::event("frame", || details);
+        }
+        let key = Some((frame.generation, frame.is_draft));
+        if trace::is_on() && std::mem::replace(&mut self.traced, key) != key {
+            let details = json!({
+                "generation": frame.generation,
+                "is_final": !preview.is_pending(),
+                "is_draft": frame.is_draft,
+                "has_before": frame.before.is_some(),
+                "filters": preview.sent().map(|request| request.chain.steps.len()),
+                "is_dragging": preview.sent().map(|request| request.dragging),
+                "render_ms": frame.render_ms,
+                "device": status_bar::device_summary(preview),
+                "pane": [pane.corner[0], pane.corner[1], pane.extent()[0], pane.extent()[1]],
+                "scale": frame.placement.scale,
+                "origin": frame.placement.origin,
+            });
+            self.unreported = Some((ctx.cumulative_frame_nr(), details));
+            ctx.request_repaint();
+        }
+    }
+}

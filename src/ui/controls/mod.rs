@@ -1,0 +1,136 @@
+//! A step's controls, made from its filter's parameter table.
+
+mod colors;
+mod curve;
+mod file;
+mod kernel;
+pub mod number;
+pub mod slider;
+
+use anyhow::Result;
+use eframe::egui::{Button, Label, Ui};
+use lucide_icons::Icon;
+
+use super::{text, theme, widgets};
+use crate::engine::Histogram;
+use crate::filters::{Kind, Param, Settings, Value};
+
+const CHOICE_WIDTH: f32 = 140.0;
+
+/// What the user did to a control.
+pub enum Edit {
+    Set(Value),
+    /// Back to the default, which may be to have no value.
+    Reset,
+    Refused(anyhow::Error),
+    ChooseFile,
+}
+
+impl From<Result<Value>> for Edit {
+    fn from(value: Result<Value>) -> Self {
+        value.map_or_else(Self::Refused, Self::Set)
+    }
+}
+
+pub fn show(ui: &mut Ui, settings: &Settings, histogram: Option<&Histogram>) -> Option<(&'static Param, Edit)> {
+    let is_curve = |param: &Param| matches!(param.kind, Kind::Curve);
+    let (curves, others): (Vec<_>, Vec<_>) = settings.iter().partition(|(param, _)| is_curve(param));
+    let mut edit = if curves.is_empty() { None } else { curve::show(ui, &curves, histogram) };
+
+    let (advanced, plain): (Vec<_>, Vec<_>) = others.into_iter().partition(|(param, _)| param.advanced);
+    let mut control = |ui: &mut Ui, (param, value): (&'static Param, Option<&Value>)| {
+        if let Some(made) = ui.push_id(param.name, |ui| show_one(ui, param, value)).inner {
+            edit = Some((param, made));
+        }
+    };
+    for entry in plain {
+        control(ui, entry);
+    }
+    let unfolded_id = ui.make_persistent_id("unfolded");
+    let is_unfolded = ui.data(|data| data.get_temp(unfolded_id)).unwrap_or(false);
+    let is_dragging = ui.input(|input| input.pointer.any_down());
+    let mut has_foldable = false;
+    for (param, value) in advanced {
+        // A control that passes its default during a drag must not vanish under the pointer.
+        let shown_id = ui.make_persistent_id((param.name, "shown"));
+        let is_held = is_dragging && ui.data(|data| data.get_temp(shown_id)).unwrap_or(false);
+        let is_set = is_held || value != param.default_value().as_ref();
+        ui.data_mut(|data| data.insert_temp(shown_id, is_set));
+        has_foldable |= !is_set;
+        if is_set || is_unfolded {
+            control(ui, (param, value));
+        }
+    }
+    if has_foldable {
+        let (icon, name) = if is_unfolded { (Icon::ChevronUp, "Fewer") } else { (Icon::ChevronDown, "More") };
+        let fold = Button::new((widgets::caption(name), widgets::icon(icon).size(12.0).weak())).frame(false);
+        if ui.add(fold).accessible_name(format!("{name} settings")).clicked() {
+            ui.data_mut(|data| data.insert_temp(unfolded_id, !is_unfolded));
+        }
+    }
+    edit
+}
+
+fn show_one(ui: &mut Ui, param: &Param, value: Option<&Value>) -> Option<Edit> {
+    let name = text::label(param.name);
+    match (param.kind, value) {
+        (Kind::Number(number), Some(&Value::Number(value))) => number::show(ui, param, &number, Some(value)),
+        (Kind::Number(number), _) => number::show(ui, param, &number, None),
+        (Kind::Flag { .. }, _) => {
+            let mut is_on = value == Some(&Value::Flag(true));
+            ui.checkbox(&mut is_on, name)
+                .on_hover_text(text::prose(param.help))
+                .changed()
+                .then_some(Edit::Set(Value::Flag(is_on)))
+        }
+        (Kind::Choice(options), _) => {
+            let mut chosen = if let Some(&Value::Choice(chosen)) = value { chosen } else { options[0] };
+            let options = options.iter().map(|&option| (option, text::label(option)));
+            let list = |ui: &mut Ui| widgets::choice(ui, &name, CHOICE_WIDTH, &mut chosen, options);
+            let is_changed = widgets::row(ui, |ui| name_label(ui, param), list).inner;
+            is_changed.then_some(Edit::Set(Value::Choice(chosen)))
+        }
+        (Kind::File { .. }, Some(Value::File(path))) => file::show(ui, param, Some(path)),
+        (Kind::File { .. }, _) => file::show(ui, param, None),
+        (_, Some(Value::List(taps))) => kernel::show_taps(ui, param, taps),
+        (_, Some(Value::Grid(rows))) => kernel::show_grid(ui, param, rows),
+        (_, Some(Value::Colors(colors))) => colors::show(ui, param, colors),
+        (Kind::Grid, _) => offer(ui, param, kernel::identity()),
+        (Kind::Colors, _) => offer(ui, param, Value::Colors(vec![[0; 3], [255; 3]])),
+        (Kind::List { .. } | Kind::Curve, _) => offer(ui, param, Value::List(vec![0.0, 1.0, 0.0])),
+    }
+}
+
+fn name_label(ui: &mut Ui, param: &Param) {
+    ui.add(Label::new(text::label(param.name)).truncate()).on_hover_text(text::prose(param.help));
+}
+
+/// The row of a list that has no value yet.
+fn offer(ui: &mut Ui, param: &Param, first: Value) -> Option<Edit> {
+    let name = format!("Set {}", text::label(param.name));
+    let set = |ui: &mut Ui| widgets::button(ui, Icon::Plus, "Set").accessible_name(name).clicked();
+    widgets::row(ui, |ui| name_label(ui, param), set).inner.then_some(Edit::Set(first))
+}
+
+/// The row above a list: its name, `tools`, and a button that restores the default.
+fn list_header(ui: &mut Ui, param: &Param, tools: impl FnOnce(&mut Ui) -> Option<Value>) -> Option<Edit> {
+    let trailing = |ui: &mut Ui| {
+        ui.spacing_mut().item_spacing.x = 0.0;
+        let is_cleared = widgets::icon_button(ui, Icon::X, &format!("Clear {}", text::label(param.name))).clicked();
+        ui.add_space(theme::GAP_SMALL);
+        tools(ui).map(Edit::Set).or(is_cleared.then_some(Edit::Reset))
+    };
+    widgets::row(ui, |ui| name_label(ui, param), trailing).inner
+}
+
+/// Minus, a count and plus, for a layout from the right. Returns the new count.
+fn stepper(ui: &mut Ui, param: &Param, noun: &str, count: usize, most: usize) -> Option<usize> {
+    let button = |ui: &mut Ui, icon, verb: &str, is_enabled| {
+        let name = format!("{}: {verb} a {noun}", text::label(param.name));
+        ui.add_enabled_ui(is_enabled, |ui| widgets::icon_button(ui, icon, &name).clicked()).inner
+    };
+    let more = button(ui, Icon::Plus, "add", count < most);
+    ui.label(widgets::caption(text::count(count, noun)));
+    let fewer = button(ui, Icon::Minus, "remove", count > 1);
+    (more != fewer).then(|| count + usize::from(more) - usize::from(fewer))
+}

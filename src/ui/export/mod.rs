@@ -1,0 +1,185 @@
+//! Exports: their dialogs, and the jobs that run while editing goes on.
+
+mod batch_dialog;
+mod batch_run;
+mod form;
+mod item_list;
+mod single;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+use eframe::egui::{Context, Label, ProgressBar, Ui};
+use lucide_icons::Icon;
+
+use self::batch_dialog::BatchDialog;
+pub use self::batch_dialog::Offer;
+use self::batch_run::{BatchRun, Request};
+use self::single::{Order, SingleDialog};
+use super::action::{Action, Actions};
+use super::lazy_engine::LazyEngine;
+use super::task::Task;
+use super::{text, theme, widgets};
+use crate::chain::Chain;
+use crate::engine::{DeviceChoice, Engine, Progress};
+use crate::export;
+use crate::filters::Files;
+use crate::io::Source;
+use crate::store::ExportPreferences;
+
+pub struct Exports {
+    engine: Arc<LazyEngine>,
+    dialog: Option<Dialog>,
+    jobs: Vec<Job>,
+    batch: Option<BatchRun>,
+}
+
+enum Dialog {
+    Single(SingleDialog),
+    Batch(Box<BatchDialog>),
+}
+
+enum Answer<T> {
+    Waiting,
+    Given(T),
+    Cancelled,
+}
+
+struct Job {
+    activity: String,
+    progress: Arc<Progress>,
+    task: Task<Action>,
+}
+
+impl Exports {
+    pub fn new(choice: DeviceChoice, files: Arc<dyn Files>) -> Self {
+        Self { engine: LazyEngine::new(choice, files), dialog: None, jobs: Vec::new(), batch: None }
+    }
+
+    pub fn engine(&self) -> Arc<LazyEngine> {
+        self.engine.clone()
+    }
+
+    /// Later exports try the device afresh.
+    pub fn restart_engine(&mut self) {
+        self.engine = self.engine.renewed();
+    }
+
+    pub fn ask(&mut self, source: Arc<Source>, chain: Chain, folder: PathBuf, remembered: &ExportPreferences) {
+        self.dialog = Some(Dialog::Single(SingleDialog::new(source, chain, folder, remembered)));
+    }
+
+    pub fn ask_for_batch(&mut self, offer: Offer, remembered: &ExportPreferences) -> Result<()> {
+        ensure!(!self.batch.as_ref().is_some_and(BatchRun::is_busy), "a batch is running; wait for it, or cancel it");
+        self.dialog = Some(Dialog::Batch(Box::new(BatchDialog::new(offer, remembered))));
+        Ok(())
+    }
+
+    pub fn copy_to_clipboard(&mut self, ctx: &Context, source: Arc<Source>, chain: Chain) {
+        self.start(ctx, "Copying the image".to_owned(), move |engine, progress| {
+            export::copy_to_clipboard(engine, &source.image, &chain, progress)?;
+            Ok("Copied the image, as 8-bit sRGB".to_owned())
+        });
+    }
+
+    fn start_export(&mut self, ctx: &Context, order: Order) {
+        let Order { source, chain, options, destination, overwrite } = order;
+        self.start(ctx, format!("Exporting {}", text::file_name(&destination)), move |engine, progress| {
+            let notes =
+                export::export_with_notes(engine, &source, &chain, &options, &destination, overwrite, progress)?;
+            let notes = notes.iter().map(|note| format!("\n{}.", text::prose(note)));
+            Ok(format!("Exported {}{}", text::readable(&destination), notes.collect::<String>()))
+        });
+    }
+
+    /// `work` returns the news of its success.
+    fn start(
+        &mut self,
+        ctx: &Context,
+        activity: String,
+        work: impl FnOnce(&Engine, &Progress) -> Result<String> + Send + 'static,
+    ) {
+        let (engine, progress) = (self.engine(), Arc::new(Progress::default()));
+        let shared = progress.clone();
+        let task = Task::spawn(ctx, move || match work(&*engine.get()?, &shared) {
+            Err(_) if shared.check().is_err() => Ok(Action::Inform("Cancelled. Nothing was written.".to_owned())),
+            news => news.map(Action::Inform),
+        });
+        self.jobs.push(Job { activity, progress, task });
+    }
+
+    pub fn poll(&mut self, actions: &mut Actions) {
+        self.jobs.retain(|job| !job.task.deliver(actions));
+        actions.extend(self.batch.as_mut().and_then(BatchRun::poll).map(|ended| match ended {
+            Ok(status) if status.failed == 0 => Action::Inform(format!("Batch finished: {status}")),
+            Ok(status) => Action::Fail(anyhow!("batch finished: {status}. Click it in the status bar for the reasons")),
+            Err(error) => Action::Fail(error),
+        }));
+    }
+
+    /// Whether one of its dialogs is open.
+    pub fn is_asking(&self) -> bool {
+        self.dialog.is_some() || self.batch.as_ref().is_some_and(|batch| batch.shows_report)
+    }
+
+    pub fn is_exporting(&self) -> bool {
+        !self.jobs.is_empty() || self.batch.as_ref().is_some_and(BatchRun::is_busy)
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.is_exporting() || matches!(&self.dialog, Some(Dialog::Batch(dialog)) if dialog.is_planning())
+    }
+
+    pub fn show(&mut self, ctx: &Context, remembered: &mut ExportPreferences, actions: &mut Actions) {
+        match self.dialog.take() {
+            Some(Dialog::Single(mut dialog)) => match dialog.show(ctx, remembered, actions) {
+                Answer::Waiting => self.dialog = Some(Dialog::Single(dialog)),
+                Answer::Given(order) => self.start_export(ctx, order),
+                Answer::Cancelled => {}
+            },
+            Some(Dialog::Batch(mut dialog)) => match dialog.show(ctx, remembered, actions) {
+                Answer::Waiting => self.dialog = Some(Dialog::Batch(dialog)),
+                Answer::Given(batch) => self.batch = Some(BatchRun::start(ctx, batch, self.engine())),
+                Answer::Cancelled => {}
+            },
+            None => {}
+        }
+        let Some(batch) = self.batch.as_mut().filter(|batch| batch.shows_report) else { return };
+        match batch.show_report(ctx) {
+            Some(Request::Resume) => *batch = BatchRun::start(ctx, batch.remainder(), self.engine.clone()),
+            Some(Request::Forget) => self.batch = None,
+            None => {}
+        }
+    }
+
+    /// Laid out from the right.
+    pub fn show_activity(&mut self, ui: &mut Ui) {
+        if let Some(batch) = &mut self.batch {
+            batch.show_activity(ui);
+        }
+        let Some(job) = self.jobs.first() else { return };
+        // Progress covers filtering, and writing takes about as long again.
+        if progress_bar(ui, "Cancel the export", job.progress.fraction() / 2.0) {
+            job.progress.cancel();
+        }
+        let waiting = (self.jobs.len() > 1).then(|| format!(" and {} more", self.jobs.len() - 1));
+        ui.add(Label::new(widgets::caption(job.activity.clone() + &waiting.unwrap_or_default())).truncate());
+    }
+
+    /// Cancels every job, and waits until none has a partial file.
+    pub fn abandon(&mut self) {
+        self.jobs.iter().for_each(|job| job.progress.cancel());
+        self.batch = None;
+        self.jobs.drain(..).for_each(|job| job.task.wait());
+    }
+}
+
+/// Laid out from the right. Returns whether its cancel button was clicked.
+fn progress_bar(ui: &mut Ui, cancel: &str, fraction: f32) -> bool {
+    let is_cancelled = widgets::icon_button(ui, Icon::X, cancel).clicked();
+    ui.add(ProgressBar::new(fraction).desired_width(100.0).desired_height(theme::GAP_SMALL).fill(theme::ACCENT));
+    ui.request_repaint_after(Duration::from_millis(100));
+    is_cancelled
+}

@@ -1,0 +1,123 @@
+//! One step in the panel: its header, its error and its controls.
+
+use eframe::egui::{Button, Frame, Label, Popup, Role, Sense, Ui, UiBuilder, WidgetInfo, vec2};
+use lucide_icons::Icon;
+
+use crate::chain::{Chain, Step};
+use crate::engine::Histogram;
+use crate::filters::Settings;
+use crate::ui::action::{Action, Actions};
+use crate::ui::controls::{self, Edit};
+use crate::ui::{text, theme, widgets};
+
+pub struct Card<'a> {
+    pub index: usize,
+    /// How many steps the chain has.
+    pub count: usize,
+    pub is_folded: bool,
+    pub milliseconds: Option<f32>,
+    pub failure: Option<&'a str>,
+    pub histogram: Option<&'a Histogram>,
+}
+
+/// What a card asks of the list.
+#[derive(Clone, Copy)]
+pub enum CardAction {
+    Fold,
+    Remove,
+    Duplicate,
+    MoveTo(usize),
+    Drag,
+    Drop,
+}
+
+impl Card<'_> {
+    pub fn show(&self, ui: &mut Ui, step: &mut Step, actions: &mut Actions) -> Option<CardAction> {
+        let shown = theme::card().show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = theme::GAP_SMALL;
+            let action = self.header(ui, step);
+            let body = Frame::new().inner_margin(vec2(theme::GAP_SMALL, 2.0));
+            if let Some(failure) = self.failure {
+                body.show(ui, |ui| widgets::message(ui, Icon::CircleAlert, theme::ERROR, &text::prose(failure)));
+            }
+            if !self.is_folded && !step.settings.filter().params.is_empty() {
+                // The id is fixed, so that a control keeps its drag when an error appears above it.
+                ui.scope_builder(UiBuilder::new().scope_id(ui.make_persistent_id("controls")), |ui| {
+                    ui.multiply_opacity(if step.enabled { 1.0 } else { 0.45 });
+                    body.show(ui, |ui| self.controls(ui, &mut step.settings, actions));
+                    ui.add_space(2.0);
+                });
+            }
+            action
+        });
+        shown.inner
+    }
+
+    fn controls(&self, ui: &mut Ui, settings: &mut Settings, actions: &mut Actions) {
+        let Some((param, edit)) = controls::show(ui, settings, self.histogram) else { return };
+        let outcome = match edit {
+            Edit::Set(value) => settings.set(param.name, Some(value)),
+            Edit::Reset => settings.set(param.name, None),
+            Edit::Refused(error) => Err(error.context(settings.filter().name)),
+            Edit::ChooseFile => return actions.push(Action::ChooseFile { step: self.index, param }),
+        };
+        actions.extend(outcome.err().map(Action::Fail));
+    }
+
+    /// A click on the header folds the card, and a drag moves it.
+    fn header(&self, ui: &mut Ui, step: &mut Step) -> Option<CardAction> {
+        let filter = step.settings.filter();
+        let is_enabled = step.enabled;
+        let title = |ui: &mut Ui| {
+            ui.spacing_mut().item_spacing.x = theme::GAP_SMALL;
+            let fold = if self.is_folded { Icon::ChevronRight } else { Icon::ChevronDown };
+            widgets::symbol(ui, if filter.params.is_empty() { Icon::GripVertical } else { fold }, theme::TEXT_FAINT);
+            let color = if is_enabled { theme::TEXT_STRONG } else { theme::TEXT_FAINT };
+            ui.add(Label::new(widgets::strong(filter.name).color(color)).truncate());
+            if let Some(ms) = self.milliseconds.filter(|_| is_enabled) {
+                ui.add(Label::new(widgets::caption(text::milliseconds(ms)).color(theme::TEXT_FAINT)).truncate());
+            }
+        };
+        let scope = UiBuilder::new().sense(Sense::click_and_drag());
+        let shown = ui.scope_builder(scope, |ui| widgets::row(ui, title, |ui| buttons(ui, step)).inner);
+        let (response, name) = (shown.response, format!("Step {}: {}", self.index + 1, filter.name));
+        response.widget_info(|| WidgetInfo::selected(Role::DisclosureTriangle, true, !self.is_folded, &name));
+        let chosen = Popup::context_menu(&response).show(|ui| self.menu(ui)).and_then(|menu| menu.inner);
+        let response = response.on_hover_text(filter.summary);
+        let gestures = [
+            (shown.inner, CardAction::Remove),
+            (response.clicked(), CardAction::Fold),
+            (response.drag_stopped(), CardAction::Drop),
+            (response.dragged(), CardAction::Drag),
+        ];
+        chosen.or(gestures.into_iter().find(|(is_made, _)| *is_made).map(|(_, action)| action))
+    }
+
+    fn menu(&self, ui: &mut Ui) -> Option<CardAction> {
+        let items = [
+            ("Move up", self.index.checked_sub(1).map(CardAction::MoveTo)),
+            ("Move down", (self.index + 1 < self.count).then_some(CardAction::MoveTo(self.index + 1))),
+            ("Duplicate", (self.count < Chain::MAX_STEPS).then_some(CardAction::Duplicate)),
+        ];
+        let clicked = items.map(|(name, action)| {
+            let is_clicked = ui.add_enabled(action.is_some(), Button::new(name)).clicked();
+            action.filter(|_| is_clicked)
+        });
+        clicked.into_iter().flatten().next()
+    }
+}
+
+/// Laid out from the right. Returns whether the step is to be removed.
+fn buttons(ui: &mut Ui, step: &mut Step) -> bool {
+    let filter = step.settings.filter();
+    let button = |ui: &mut Ui, icon, verb: &str| widgets::icon_button(ui, icon, &format!("{verb} {}", filter.name));
+    ui.spacing_mut().item_spacing.x = 0.0;
+    let is_removed = button(ui, Icon::X, "Remove").clicked();
+    let (icon, verb) = if step.enabled { (Icon::Eye, "Switch off") } else { (Icon::EyeOff, "Switch on") };
+    step.enabled ^= button(ui, icon, verb).clicked();
+    let defaults = Settings::defaults(filter);
+    if ui.add_enabled_ui(step.settings != defaults, |ui| button(ui, Icon::RotateCcw, "Reset")).inner.clicked() {
+        step.settings = defaults;
+    }
+    is_removed
+}

@@ -1,0 +1,178 @@
+//! Small pieces that every part of the window shares.
+
+use eframe::egui::{
+    Align, Align2, Button, Color32, ComboBox, Context, Id, InnerResponse, Key, Label, Layout, Modal, Painter, Pos2,
+    Rect, Response, RichText, Role, Sense, StrokeKind, TextEdit, Ui, Vec2, WidgetInfo, vec2,
+};
+use lucide_icons::Icon;
+
+use super::theme;
+
+pub fn icon(icon: Icon) -> RichText {
+    RichText::new(icon.unicode()).font(theme::icons(theme::ICON_SIZE))
+}
+
+pub fn paint_icon(painter: &Painter, centre: Pos2, icon: Icon, color: Color32) {
+    painter.text(centre, Align2::CENTER_CENTER, icon.unicode(), theme::icons(theme::ICON_SIZE), color);
+}
+
+/// An icon that is only looked at.
+pub fn symbol(ui: &mut Ui, icon: Icon, color: Color32) {
+    let (_, rect) = ui.allocate_space(Vec2::splat(theme::ICON_SIZE + 1.0));
+    paint_icon(ui.painter(), rect.center(), icon, color);
+}
+
+/// A square button, whose name is also its tooltip.
+pub fn icon_button(ui: &mut Ui, icon: Icon, name: &str) -> Response {
+    icon_toggle(ui, icon, name, None).on_hover_text(name)
+}
+
+/// A square button with no tooltip, lit while `selected`.
+pub fn icon_toggle(ui: &mut Ui, icon: Icon, name: &str, selected: Option<bool>) -> Response {
+    let (rect, response) = ui.allocate_exact_size(Vec2::splat(ui.spacing().interact_size.y), Sense::click());
+    response.widget_info(|| WidgetInfo { selected, ..WidgetInfo::labeled(Role::Button, ui.is_enabled(), name) });
+    let is_lit = selected == Some(true);
+    paint_highlight(ui, &response, is_lit);
+    let resting = if response.hovered() { theme::TEXT_STRONG } else { theme::TEXT_WEAK };
+    paint_icon(ui.painter(), rect.center(), icon, if is_lit { theme::ACCENT } else { resting });
+    response
+}
+
+/// The background of a frameless control that is selected, hovered or focused.
+pub fn paint_highlight(ui: &Ui, response: &Response, selected: bool) {
+    if selected || response.hovered() {
+        let fill = if selected { theme::ACCENT_WASH } else { theme::CONTROL };
+        ui.painter().rect_filled(response.rect, theme::RADIUS, fill);
+    }
+    if response.has_focus() {
+        ui.painter().rect_stroke(response.rect, theme::RADIUS, (1.0, theme::ACCENT), StrokeKind::Inside);
+    }
+}
+
+pub fn button(ui: &mut Ui, symbol: Icon, text: &str) -> Response {
+    ui.add(Button::new((icon(symbol), text)).gap(6.0)).accessible_name(text)
+}
+
+/// The one button that a screen leads to.
+pub fn primary_button(ui: &mut Ui, symbol: Icon, text: &str) -> Response {
+    let label = RichText::new(text).font(theme::strong()).color(theme::ON_ACCENT);
+    let button = Button::new((icon(symbol).color(theme::ON_ACCENT), label)).gap(6.0).fill(theme::ACCENT);
+    ui.add(button).accessible_name(text)
+}
+
+pub fn strong(text: impl Into<String>) -> RichText {
+    RichText::new(text).font(theme::strong()).color(theme::TEXT_STRONG)
+}
+
+pub fn caption(text: impl Into<String>) -> RichText {
+    RichText::new(text).font(theme::small()).color(theme::TEXT_WEAK)
+}
+
+/// Wrapped text after an icon, both in `color`.
+pub fn message(ui: &mut Ui, symbol: Icon, color: Color32, text: &str) {
+    ui.horizontal_top(|ui| {
+        self::symbol(ui, symbol, color);
+        ui.add(Label::new(RichText::new(text).color(color)).wrap());
+    });
+}
+
+/// A row whose `trailing` part is laid out from the right, and whose `leading` part gets what is left.
+pub fn row<R>(ui: &mut Ui, leading: impl FnOnce(&mut Ui), trailing: impl FnOnce(&mut Ui) -> R) -> InnerResponse<R> {
+    let size = vec2(ui.available_width(), ui.spacing().interact_size.y);
+    ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
+        let inner = trailing(ui);
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            ui.take_available_width();
+            leading(ui);
+        });
+        inner
+    })
+}
+
+/// A drop-down list. Returns whether the choice changed.
+pub fn choice<T: PartialEq>(
+    ui: &mut Ui,
+    name: &str,
+    width: f32,
+    chosen: &mut T,
+    options: impl IntoIterator<Item = (T, String)>,
+) -> bool {
+    let options: Vec<_> = options.into_iter().collect();
+    let current = options.iter().find(|(option, _)| option == chosen).map_or("", |(_, text)| text).to_owned();
+    let list = ComboBox::from_id_salt(name).width(width).selected_text(current).truncate();
+    let list = list.icon(|ui, rect, visuals, _| {
+        paint_icon(ui.painter(), rect.center(), Icon::ChevronDown, visuals.text_color());
+    });
+    let shown = list.show_ui(ui, |ui| {
+        let mut changed = false;
+        for (option, text) in options {
+            changed |= ui.selectable_value(chosen, option, text).changed();
+        }
+        changed
+    });
+    shown.response.accessible_name(name);
+    shown.inner.unwrap_or(false)
+}
+
+pub fn text_field(ui: &mut Ui, name: &str, text: &mut String) -> Response {
+    let field = TextEdit::singleline(text).id_salt(name).desired_width(f32::INFINITY);
+    ui.add(field.margin(vec2(theme::GAP, theme::GAP_SMALL))).accessible_name(name)
+}
+
+/// Makes `field` the one that takes typing when nothing else has the focus. Returns whether Enter was pressed in it.
+pub fn lead_field(field: &Response) -> bool {
+    let is_entered = field.lost_focus() && field.ctx.input(|input| input.key_pressed(Key::Enter));
+    if field.ctx.memory(|memory| memory.focused().is_none()) && !field.ctx.any_popup_open() {
+        field.request_focus();
+    }
+    is_entered
+}
+
+/// Notes the width of a panel, once the user has stopped dragging its edge.
+pub fn remember_width(panel: &Response, width: &mut f32) {
+    if !panel.ctx.input(|input| input.pointer.any_down()) && (panel.rect.width() - *width).abs() > 2.0 {
+        *width = panel.rect.width().round();
+    }
+}
+
+/// A modal dialog. Returns whether Escape, or a click outside, asks to close it.
+pub fn dialog(ctx: &Context, title: &str, width: f32, contents: impl FnOnce(&mut Ui)) -> bool {
+    let modal = Modal::new(Id::unique(title)).backdrop_color(theme::SHADE).frame(theme::floating(theme::GAP_HUGE));
+    let shown = modal.show(ctx, |ui| {
+        ui.set_width(width);
+        ui.spacing_mut().item_spacing.y = theme::GAP;
+        ui.label(RichText::new(title).font(theme::heading()).color(theme::TEXT_STRONG));
+        ui.add_space(theme::GAP_SMALL);
+        contents(ui);
+    });
+    shown.should_close()
+}
+
+/// The buttons at the foot of a dialog, from right to left.
+pub fn dialog_buttons<R>(ui: &mut Ui, buttons: impl FnOnce(&mut Ui) -> R) -> R {
+    ui.add_space(theme::GAP);
+    ui.spacing_mut().interact_size.y = theme::ROW_LARGE;
+    ui.spacing_mut().button_padding.x = theme::GAP_LARGE;
+    row(ui, |_| {}, buttons).inner
+}
+
+/// A dialog's two buttons. Gives true if the first is clicked, and false for Cancel.
+pub fn accept_or_cancel(ui: &mut Ui, symbol: Icon, verb: &str, can_accept: bool) -> Option<bool> {
+    dialog_buttons(ui, |ui| {
+        let is_accepted = ui.add_enabled_ui(can_accept, |ui| primary_button(ui, symbol, verb)).inner.clicked();
+        (ui.button("Cancel").clicked() || is_accepted).then_some(is_accepted)
+    })
+}
+
+pub fn already_exists(ui: &mut Ui, name: &str) {
+    message(ui, Icon::TriangleAlert, theme::WARNING, &format!("{name} already exists."));
+}
+
+/// A word on a dark pill, for use over the image.
+pub fn paint_badge(painter: &Painter, anchor: Pos2, align: Align2, text: &str) {
+    let galley = painter.layout_no_wrap(text.to_owned(), theme::small(), theme::TEXT_STRONG);
+    let padding = vec2(theme::GAP, theme::GAP_SMALL);
+    let rect: Rect = align.anchor_size(anchor, galley.size() + 2.0 * padding);
+    painter.rect_filled(rect, theme::RADIUS, theme::SHADE);
+    painter.galley(rect.min + padding, galley, theme::TEXT_STRONG);
+}
