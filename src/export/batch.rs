@@ -1,6 +1,6 @@
 //! Runs a batch on background threads. Each takes a file from decoding to writing, so the stages of different files overlap.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
@@ -180,9 +180,11 @@ impl Shared {
 
     fn export(&self, engine: &Engine, item: &Item, progress: &Progress, budget: &Budget) -> Result<Vec<String>> {
         progress.check()?;
-        let share = OnceCell::new();
+        // A file is read before its image's size is known, so large ones are read one at a time.
+        let is_large = item.source.metadata().is_ok_and(|file| file.len() as usize > self.batch.memory_bytes / 64);
+        let (turn, share) = (Cell::new(is_large.then(|| budget.wait_for_turn())), OnceCell::new());
         let source = io::open_admitted(&item.source, item.page, &|bytes| {
-            share.get_or_init(|| budget.take(bytes * COPIES_IN_FLIGHT));
+            share.get_or_init(|| turn.take().unwrap_or_else(|| budget.wait_for_turn()).take(bytes * COPIES_IN_FLIGHT));
             Ok(progress.check()?)
         })?;
         let (job, overwrite) = (&self.batch.job, item.action == Action::Replace);

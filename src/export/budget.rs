@@ -1,6 +1,6 @@
 //! Bounds the memory that a batch's threads take together.
 
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 pub(super) struct Budget {
     limit: usize,
@@ -8,6 +8,11 @@ pub(super) struct Budget {
     turn: Mutex<()>,
     used: Mutex<usize>,
     freed: Condvar,
+}
+
+pub(super) struct Turn<'a> {
+    budget: &'a Budget,
+    _held: MutexGuard<'a, ()>,
 }
 
 /// Gives its bytes back when dropped.
@@ -18,13 +23,19 @@ impl Budget {
         Self { limit, turn: Mutex::default(), used: Mutex::default(), freed: Condvar::new() }
     }
 
+    pub fn wait_for_turn(&self) -> Turn<'_> {
+        Turn { budget: self, _held: self.turn.lock().unwrap_or_else(PoisonError::into_inner) }
+    }
+}
+
+impl<'a> Turn<'a> {
     /// Waits until `bytes` fit, or until nothing else is running.
-    pub fn take(&self, bytes: usize) -> Share<'_> {
-        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
-        let used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_full = |used: &mut usize| *used > 0 && *used + bytes > self.limit;
-        *self.freed.wait_while(used, is_full).unwrap_or_else(PoisonError::into_inner) += bytes;
-        Share(self, bytes)
+    pub fn take(self, bytes: usize) -> Share<'a> {
+        let Budget { limit, used, freed, .. } = self.budget;
+        let used = used.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_full = |used: &mut usize| *used > 0 && *used + bytes > *limit;
+        *freed.wait_while(used, is_full).unwrap_or_else(PoisonError::into_inner) += bytes;
+        Share(self.budget, bytes)
     }
 }
 
@@ -49,7 +60,7 @@ mod tests {
                 let (budget, held) = (&budget, &held);
                 scope.spawn(move || {
                     for _ in 0..200 {
-                        let _share = budget.take(bytes);
+                        let _share = budget.wait_for_turn().take(bytes);
                         let total = held.fetch_add(bytes, SeqCst) + bytes;
                         assert!(total <= 100 || total == bytes, "{total} bytes are held");
                         std::thread::yield_now();

@@ -1,12 +1,14 @@
 //! An opened image, with what its file said about it.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use super::decode::{Decoded, Profile, Request};
 use super::metadata::Metadata;
-use crate::pixels::{ColorSpace, Image, encode_profile};
+use crate::pixels::{Block, ColorSpace, Image, encode_profile};
 
 /// Cheap to clone.
 #[derive(Clone, Debug)]
@@ -47,7 +49,7 @@ pub fn open_page(path: &Path, page: usize) -> Result<Source> {
 pub fn open_admitted(path: &Path, page: usize, admit: &dyn Fn(usize) -> Result<()>) -> Result<Source> {
     let attempt = || {
         ensure!(!path.is_dir(), "it is a folder");
-        let source = read(std::fs::read(path)?, &Request { page, admit })?;
+        let source = read(Contents::of(path)?, &Request { page, admit })?;
         Ok(Source { path: path.to_owned(), ..source })
     };
     attempt().with_context(|| format!("cannot open {}", path.display()))
@@ -85,6 +87,33 @@ fn read(bytes: impl AsRef<[u8]>, request: &Request) -> Result<Source> {
     let metadata = Metadata::new(tags, orientation, &mut warnings);
     let image = orientation.apply(image)?;
     Ok(Source { path: PathBuf::new(), image, metadata, page: request.page, pages, format, has_icc, warnings })
+}
+
+/// A file's bytes. Large files go to pooled memory, where they cost a fraction of the page faults.
+enum Contents {
+    Plain(Vec<u8>),
+    Pooled(Block, usize),
+}
+
+impl Contents {
+    fn of(path: &Path) -> Result<Self> {
+        let length = path.metadata()?.len() as usize;
+        if length < 16 << 20 {
+            return Ok(Self::Plain(std::fs::read(path)?));
+        }
+        let mut block = Block::new(length)?;
+        File::open(path)?.read_exact(&mut block.bytes_mut()[..length])?;
+        Ok(Self::Pooled(block, length))
+    }
+}
+
+impl AsRef<[u8]> for Contents {
+    fn as_ref(&self) -> &[u8] {
+        match self {
+            Self::Plain(bytes) => bytes,
+            Self::Pooled(block, length) => &block.bytes()[..*length],
+        }
+    }
 }
 
 fn space_for(image: &Image, icc: &[u8]) -> Result<ColorSpace> {

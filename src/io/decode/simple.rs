@@ -2,13 +2,14 @@
 
 use std::io::Cursor;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use image::codecs::pnm::{PnmSubtype, SampleEncoding};
 use image::codecs::{bmp::BmpDecoder, gif::GifDecoder, hdr::HdrDecoder, pnm::PnmDecoder, webp::WebPDecoder};
 use image::{AnimationDecoder, ImageDecoder};
 
-use super::{Decoded, Interleaved, Request, size_of_image};
+use super::{Decoded, Interleaved, Profile, Request, size_of_image};
 use crate::io::metadata::Tags;
-use crate::pixels::Sample;
+use crate::pixels::{Image, Sample};
 use crate::with_primitive;
 
 pub(super) fn webp(bytes: &[u8], request: &Request) -> Result<Decoded> {
@@ -32,7 +33,16 @@ pub(super) fn bmp(bytes: &[u8], request: &Request) -> Result<Decoded> {
 }
 
 pub(super) fn pnm(bytes: &[u8], request: &Request) -> Result<Decoded> {
-    read(Box::new(PnmDecoder::new(bytes)?), request)
+    let (rest, header) = PnmDecoder::new(bytes)?.into_inner();
+    let channels = match header.subtype() {
+        PnmSubtype::Graymap(SampleEncoding::Binary) if header.maximal_sample() == 255 => 1,
+        PnmSubtype::Pixmap(SampleEncoding::Binary) if header.maximal_sample() == 255 => 3,
+        _ => return read(Box::new(PnmDecoder::new(bytes)?), request),
+    };
+    // The commonest kinds hold their samples just as they are needed.
+    let size = request.admit(size_of_image(header.width(), header.height()), channels)?;
+    let samples = rest.get(..size.area() * channels).context(super::TRUNCATED)?;
+    Ok(Decoded::new(Image::from_interleaved(size, channels, samples)?, Profile::Untagged, Tags::default()))
 }
 
 pub(super) fn hdr(bytes: &[u8], request: &Request) -> Result<Decoded> {

@@ -161,6 +161,10 @@ def other_formats() -> None:
     rgb, rgba, deep, floats = noise("u1", 3), noise("u1", 4), noise("u2", 3), noise("f4", 3)
     for name in ["a.bmp", "a.ppm"]:
         Image.fromarray(rgb).save(expect(name, rgb))
+    counts = noise("u2") >> 4
+    expect("12-bit.pgm", counts / 4095, 0.51 / 65535).write_bytes(b"P5 37 21 4095\n" + counts.astype(">u2").tobytes())
+    header = b"P7\nWIDTH 37\nHEIGHT 21\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\n"
+    expect("a.pam", rgba).write_bytes(header + rgba.tobytes())
     Image.fromarray(rgba).save(expect("a.webp", rgba), lossless=True, exact=True)
     Image.fromarray(floats[..., 0]).save(expect("a.pfm", floats[..., 0]))
     for samples in [rgba, deep, deep[..., 0].copy(), floats]:

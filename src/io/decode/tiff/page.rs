@@ -120,6 +120,13 @@ impl Page {
     }
 
     fn check(&self) -> Result<()> {
+        let row_samples = self.chunk.width * self.chunk_samples();
+        ensure!(
+            row_samples <= 1 << 28 && row_samples * self.chunk.height <= 4 * Size::MAX_PIXELS,
+            "strips or tiles of {} with {} channels are past the limit",
+            self.chunk,
+            self.samples
+        );
         let is_plain = matches!(self.model, Model::Grey | Model::Rgb);
         let is_float_negative = self.number == Number::Float && matches!(self.model, Model::InvertedGrey);
         ensure!(
