@@ -1,11 +1,13 @@
 //! Brings the colour models that files use to grey or RGB with straight alpha.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result};
 use moxcms::{CicpProfile, ColorPrimaries, ColorProfile, DataColorSpace, Layout, ProfileText, ToneReprCurve, XyY};
 use rayon::prelude::*;
 
 use super::{Interleaved, Profile};
-use crate::pixels::Primitive;
+use crate::pixels::{ColorSpace, Primitive};
 
 type RowConverter<'a> = dyn Fn(&[f32], &mut [f32]) -> Result<()> + Sync + 'a;
 
@@ -43,19 +45,43 @@ impl<T: Primitive> Interleaved<T> {
     /// Converts ink to sRGB through its profile, or by the plain formula if it has none. With `inverted`, 0 is full ink.
     pub(super) fn cmyk_to_srgb(&mut self, icc: Option<&[u8]>, inverted: bool) -> Result<(Self, Profile)> {
         let profile = icc.map(ColorProfile::new_from_slice).transpose().context("the ICC profile is damaged")?;
-        let transform = profile.filter(|profile| profile.color_space == DataColorSpace::Cmyk).map(|profile| {
-            profile.create_transform_f32(Layout::Rgba, &ColorProfile::new_srgb(), Layout::Rgb, Default::default())
-        });
-        let transform = transform.transpose().context("the CMYK profile cannot be applied")?;
+        let press = profile.filter(|profile| profile.color_space == DataColorSpace::Cmyk).map(Press::new);
+        let press = press.transpose().context("the CMYK profile cannot be applied")?;
         let rgb = self.map_to_rgb(4, &|stored, rgb| {
             let ink: Vec<f32> = stored.iter().map(|&v| if inverted { 1.0 - v } else { v }).collect();
-            match &transform {
-                Some(transform) => transform.transform(&ink, rgb)?,
+            match &press {
+                Some(press) => press.to_srgb(&ink, rgb)?,
                 None => each_pixel(&ink, rgb, |[c, m, y, k]| [c, m, y].map(|ink| (1.0 - ink) * (1.0 - k))),
             }
             Ok(())
         })?;
-        Ok((rgb, if transform.is_some() { Profile::Applied } else { Profile::Srgb }))
+        Ok((rgb, if press.is_some() { Profile::Applied } else { Profile::Srgb }))
+    }
+}
+
+/// Converts with black point compensation, as print programs do, so that the darkest ink is black and not grey.
+struct Press {
+    to_light: Arc<moxcms::TransformF32Executor>,
+    black: [f32; 3],
+}
+
+impl Press {
+    fn new(profile: ColorProfile) -> Result<Self> {
+        let linear = ColorProfile::new_from_slice(&ColorSpace::linear().icc(false)?)?;
+        let to_light = profile.create_transform_f32(Layout::Rgba, &linear, Layout::Rgb, Default::default())?;
+        let mut darkest = [0.0; 3];
+        to_light.transform(&[1.0; 4], &mut darkest)?;
+
+        // No press has a black above middle grey.
+        Ok(Self { to_light, black: darkest.map(|light| light.clamp(0.0, 0.18)) })
+    }
+
+    fn to_srgb(&self, ink: &[f32], rgb: &mut [f32]) -> Result<()> {
+        self.to_light.transform(ink, rgb)?;
+        for (light, black) in rgb.iter_mut().zip(self.black.iter().cycle()) {
+            *light = encode_srgb((*light - black) / (1.0 - black));
+        }
+        Ok(())
     }
 }
 

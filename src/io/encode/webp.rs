@@ -15,8 +15,11 @@ pub(super) fn write(image: &Image, encoding: &Encoding, file: &mut dyn Sink) -> 
     } else {
         config.quality = encoding.quality.into();
     }
-    let pixels = super::rgba(image);
-    let simple = webp::Encoder::from_rgba(&pixels, width as u32, height as u32)
+    let (pixels, layout) = match image.channels() {
+        3 => (image.to_interleaved(), webp::PixelLayout::Rgb),
+        _ => (super::rgba(image), webp::PixelLayout::Rgba),
+    };
+    let simple = webp::Encoder::new(&pixels, layout, width as u32, height as u32)
         .encode_advanced(&config)
         .map_err(|error| anyhow!("libwebp failed: {error:?}"))?;
     // libwebp adds a header chunk of its own for lossy alpha.

@@ -150,8 +150,7 @@ def cmyk_profile() -> bytes:
 def cmyk() -> None:
     ink, profile = Image.frombytes("CMYK", (WIDTH, HEIGHT), smooth(4).tobytes()), cmyk_profile()
     press = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-    colorimetric = ImageCms.Intent.RELATIVE_COLORIMETRIC
-    seen = np.asarray(ImageCms.profileToProfile(ink, press, ImageCms.createProfile("sRGB"), colorimetric, "RGB"))
+    seen = np.asarray(ImageCms.profileToProfile(ink, press, ImageCms.createProfile("sRGB"), outputMode="RGB"))
     ink.save(expect("cmyk-profile.tif", seen, 2 * LEVEL), icc_profile=profile)
     ink.save(expect("cmyk-profile.jpg", seen, 3 * LEVEL), icc_profile=profile, quality=100)
     ink.save(expect("cmyk-plain.jpg", np.asarray(ink.convert("RGB")), 3 * LEVEL), quality=100)
