@@ -31,6 +31,8 @@ fn reads_what_other_programs_write() -> Result<()> {
         anyhow::ensure!(image.holds_counts == case["counts"], "counts");
         let difference = largest_difference(&values(image), &expected);
         anyhow::ensure!(f64::from(difference) <= case["tolerance"].as_f64().unwrap(), "it is {difference} off");
+        let warnings = source.warnings.concat();
+        anyhow::ensure!(warnings.contains(case["warning"].as_str().unwrap_or("")), "its warnings are {warnings:?}");
         if let Some(expected) = case["pixel_size"].as_f64() {
             let size = source.metadata.density.and_then(io::Density::pixel_size_micrometres);
             anyhow::ensure!(size.is_some_and(|[x, _]| (x / expected - 1.0).abs() < 1e-6), "its pixel size is {size:?}");

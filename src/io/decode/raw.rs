@@ -27,7 +27,7 @@ pub(super) fn is_in_tiff(bytes: &[u8]) -> bool {
     let mut first = decoder.image_ifd();
     let is_preview = matches!(first.find_tag_unsigned::<u32>(Tag::NewSubfileType), Ok(Some(1)));
     let has = |tag| first.directory().contains(tag);
-    has(DNG_VERSION) || (has(Tag::Make) && (is_preview || has(Tag::SubIfd)) && is_recognised(bytes))
+    has(DNG_VERSION) || (has(Tag::Make) && is_preview && is_recognised(bytes))
 }
 
 /// A camera that is too new for the library still counts, so that the error can name it.
@@ -42,9 +42,9 @@ pub(super) fn is_recognised(bytes: &[u8]) -> bool {
 pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
     let (file, first) = (RawSource::new_from_slice(bytes), RawDecodeParams::default());
     let decoder = rawler::get_decoder(&file).map_err(explain)?;
-    let outline = decoder.raw_image(&file, &first, true).map_err(explain)?;
-    request.admit(Size::new(outline.width, outline.height), 3 * 4)?;
+    // The library bounds the sensor's data, which is small beside the floats that developing takes.
     let sensor = decoder.raw_image(&file, &first, false).map_err(explain)?;
+    request.admit(Size::new(sensor.width, sensor.height), 3 * 4)?;
 
     let mut develop = RawDevelop::default();
     develop.steps.retain(|&step| step != ProcessingStep::SRgb);

@@ -11,7 +11,7 @@ from typing import Any
 
 import imagecodecs
 import numpy as np
-import OpenEXR
+import OpenEXR  # type: ignore[import-not-found]
 import tifffile
 from PIL import Image, ImageCms
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import imagecodecs
 import numpy as np
-import OpenEXR
+import OpenEXR  # type: ignore[import-not-found]
 import tifffile
 from numpy.typing import NDArray
 from PIL import Image, ImageCms
@@ -88,10 +88,12 @@ def tiff_models() -> None:
     grey, pair, four, five = noise("u1"), noise("u2", 2), noise("u1", 4), noise("u2", 5)
     tifffile.imwrite(expect("inverted.tif", 255 - grey), grey, photometric="miniswhite")
     tifffile.imwrite(expect("grey-alpha.tif", pair), pair, photometric="minisblack", extrasamples=["unassalpha"])
-    tifffile.imwrite(expect("bands.tif", five[..., :3]), five, photometric="minisblack", planarconfig="contig")
+    tifffile.imwrite(
+        expect("bands.tif", five[..., :3], warning="5 channels"), five, photometric="minisblack", planarconfig="contig"
+    )
     tifffile.imwrite(expect("rgbx.tif", four[..., :3]), four, photometric="rgb", extrasamples=["unspecified"])
-    straight = np.tile(np.float32([0.5, 1, 2, 0.25]), (2, 2, 1))
-    multiplied = straight * np.float32([0.25, 0.25, 0.25, 1])
+    straight = np.tile(np.array([0.5, 1, 2, 0.25], "f4"), (2, 2, 1))
+    multiplied = straight * np.array([0.25, 0.25, 0.25, 1], "f4")
     tifffile.imwrite(expect("premultiplied.tif", straight), multiplied, photometric="rgb", extrasamples=["assocalpha"])
     colors = RANDOM.integers(0, 65536, (3, 256)).astype("u2")
     tifffile.imwrite(expect("palette.tif", colors.T[grey]), grey, photometric="palette", colormap=colors)
@@ -125,6 +127,7 @@ def tiff_stacks() -> None:
     stack = np.stack([noise("u2") for _ in range(12)])
     path = expect("imagej.tif", stack[11], page=11, pixel_size=0.1)
     tifffile.imwrite(path, stack, imagej=True, resolution=(10, 10), metadata={"unit": "um"})
+    tifffile.imwrite(expect("one-directory.tif", stack[0], warning="12 images"), stack, imagej=True, truncate=True)
     path = expect("ome.tif", stack[1], page=1, pixel_size=0.25)
     tifffile.imwrite(path, stack, ome=True, metadata={"PhysicalSizeX": 250, "PhysicalSizeXUnit": "nm"})
     with tifffile.TiffWriter(expect("thumbnail-first.tif", stack[0])) as tiff:

@@ -10,6 +10,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::{Decoded, Interleaved, Profile, Request, as_counts, color};
+use crate::io::metadata::fields;
 use crate::pixels::{Image, Primitive, Sample};
 use crate::with_primitive;
 use directory::Directories;
@@ -21,6 +22,12 @@ pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
     let pages = directories.pages();
     request.check_page(pages)?;
     let (page, tags, icc) = directories.page(request.page)?;
+    let description = fields::text(&tags.exif, exif::Tag::ImageDescription).filter(|text| text.starts_with("ImageJ="));
+    let images = description.and_then(|text| text.lines().find_map(|line| line.strip_prefix("images=")?.parse().ok()));
+    if let Some(images) = images.filter(|&images: &usize| images > pages) {
+        // ImageJ gives a very large stack only one directory.
+        warnings.push(format!("only {pages} of the stack's {images} images are stored as pages and can be read"));
+    }
     request.admit(page.size, page.channels() * page.sample().bytes())?;
     if page.channels() < page.samples {
         warnings.push(format!("only the first {} of the file's {} channels are read", page.channels(), page.samples));
