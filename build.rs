@@ -1,4 +1,4 @@
-//! Prints the median networks as Rust.
+//! Prints the median networks as Rust, and lists the committed PTX for embedding.
 
 #[path = "src/plan/network.rs"]
 mod network;
@@ -11,7 +11,21 @@ const CPU_NETWORKS: [(usize, usize); 3] = [(3, 2), (5, 4), (7, 4)];
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed=src/plan/network.rs");
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    std::fs::write(out.join("networks.rs"), CPU_NETWORKS.map(network_in_rust).concat())
+    std::fs::write(out.join("networks.rs"), CPU_NETWORKS.map(network_in_rust).concat())?;
+    std::fs::write(out.join("modules.rs"), module_list()?)
+}
+
+fn module_list() -> std::io::Result<String> {
+    println!("cargo::rerun-if-changed=kernels/ptx");
+    let mut entries = Vec::new();
+    for entry in std::fs::read_dir("kernels/ptx")? {
+        let name = entry?.path().file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        entries.push(format!(
+            "({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/kernels/ptx/{name}.ptx\")))"
+        ));
+    }
+    entries.sort();
+    Ok(format!("&[{}]", entries.join(",\n")))
 }
 
 fn network_in_rust((side, rows): (usize, usize)) -> String {

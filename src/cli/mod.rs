@@ -1,9 +1,13 @@
 //! The command line. Results go to stdout, and progress and messages to stderr.
 
 mod apply;
+mod bench;
 mod chain_args;
+mod compare;
+mod doctor;
 mod filters;
 mod info;
+mod matching;
 mod progress;
 
 use std::io::{ErrorKind, Write};
@@ -17,7 +21,7 @@ use clap::{Parser, Subcommand};
 pub use chain_args::ChainArgs;
 
 use crate::engine::{DeviceChoice, Engine};
-use crate::io::FileCache;
+use crate::io::{self, FileCache, Source};
 
 /// A fast image editor whose preview is the export. With no command, it opens the editor.
 #[derive(Parser)]
@@ -37,10 +41,18 @@ struct Arguments {
 enum Command {
     /// Run images through a chain of filters, and write the results
     Apply(apply::Apply),
+    /// Measure how far an image is from a reference
+    Compare(compare::Compare),
+    /// Find a template in an image
+    Match(matching::Matching),
     /// Show an image's size, channels, depth, profile and metadata
     Info(info::Info),
     /// List every filter and parameter
     Filters(filters::Filters),
+    /// Time a chain at full resolution
+    Bench(bench::Bench),
+    /// Check the driver, the device and the window's way to it
+    Doctor,
 }
 
 /// Exits with 0, with 1 if some work or a gate failed, or with 2 for wrong usage.
@@ -50,6 +62,10 @@ pub fn main() -> ExitCode {
         None => crate::ui::run(paths, device).map(|()| ExitCode::SUCCESS),
         Some(_) if !paths.is_empty() => Err(usage(anyhow::anyhow!("files go after the command"))),
         Some(Command::Apply(apply)) => apply.run(device),
+        Some(Command::Compare(compare)) => compare.run(device),
+        Some(Command::Match(matching)) => matching.run(device),
+        Some(Command::Bench(bench)) => bench.run(device),
+        Some(Command::Doctor) => doctor::run(device),
         Some(Command::Info(info)) => info.run(),
         Some(Command::Filters(filters)) => filters.run(),
     };
@@ -77,6 +93,13 @@ impl std::error::Error for Usage {}
 
 fn engine(device: DeviceChoice) -> Result<Engine> {
     Engine::new(device, Arc::new(FileCache::default()))
+}
+
+/// Starts the device while the files are decoded.
+fn engine_and_images(device: DeviceChoice, paths: [&PathBuf; 2]) -> Result<(Engine, [Source; 2])> {
+    let (engine, (first, second)) =
+        rayon::join(|| engine(device), || rayon::join(|| io::open(paths[0]), || io::open(paths[1])));
+    Ok((engine?, [first?, second?]))
 }
 
 /// Prints a result on its own line. A reader that has had enough, such as `head`, is no error.

@@ -1,36 +1,186 @@
-//! The CUDA back end.
-#![allow(unused_variables)]
+//! The CUDA back end. It needs NVIDIA's driver and nothing else.
+
+mod arguments;
+mod driver;
+mod interop;
+mod launch;
+mod library;
+mod memory;
+pub mod ptx;
+
+use std::sync::Arc;
 
 use anyhow::Result;
+use bytemuck::Zeroable;
+use cudarc::driver::sys::CUevent;
 
-/// A finished frame in device memory, which goes back to the worker when dropped.
-pub struct DeviceFrame;
+pub use interop::{DeviceFrame, InteropTexture};
 
-/// An RGBA8 OpenGL texture that CUDA may write to. Make, use and drop it where its GL context is
-/// current, and drop it before the texture is resized or deleted.
-pub struct InteropTexture;
+use crate::pixels::{Layout, Planes, Rect, Size};
+use crate::plan::{Backend, Job, Op, Reduction, Region};
+use arguments::{Placed, View, arguments};
+use driver::{Driver, Handle, Shape};
+use library::Library;
+use memory::{Buffer, Pool};
 
-impl InteropTexture {
-    /// Fails where the window is not on the frame's GPU. The texture has the frame's size.
-    pub fn register(gl_texture: u32, frame: &DeviceFrame) -> Result<Self> {
-        todo!()
-    }
+/// The rest of the free memory is for scratch space, rounding and other programs.
+const MEMORY_SHARE: f64 = 0.6;
 
-    pub fn copy_from(&mut self, frame: &DeviceFrame) -> Result<()> {
-        todo!()
+pub struct Cuda {
+    library: Library,
+    pool: Arc<Pool>,
+    budget: usize,
+}
+
+/// What `halation doctor` reports.
+pub struct Facts {
+    pub name: String,
+    /// Such as `13.0`.
+    pub cuda_version: String,
+    pub capability: String,
+    pub free_bytes: usize,
+    pub total_bytes: usize,
+}
+
+pub struct Mark {
+    event: Handle<CUevent>,
+    pool: Arc<Pool>,
+}
+
+impl Drop for Mark {
+    fn drop(&mut self) {
+        self.pool.driver.destroy(self.event);
     }
 }
 
-pub type Cuda = Unavailable;
-pub struct Unavailable;
-impl Unavailable {
-    #[expect(clippy::new_ret_no_self)]
-    pub fn new() -> Result<crate::cpu::Cpu> {
-        anyhow::bail!("no NVIDIA driver was found")
+impl Cuda {
+    pub fn new() -> Result<Self> {
+        let driver = Driver::new()?;
+        let budget = (MEMORY_SHARE * driver.memory()?.0 as f64) as usize;
+        let pool = Pool::new(driver, budget / 2);
+        Ok(Self { library: Library::new(pool.clone()), pool, budget })
+    }
+
+    pub fn name(&self) -> String {
+        self.pool.driver.name.clone()
+    }
+
+    pub fn facts(&self) -> Result<Facts> {
+        let Driver { version, capability, .. } = self.pool.driver;
+        let (free_bytes, total_bytes) = self.pool.driver.memory()?;
+        Ok(Facts {
+            name: self.name(),
+            cuda_version: format!("{}.{}", version / 1000, version % 1000 / 10),
+            capability: format!("{}.{}", capability / 10, capability % 10),
+            free_bytes,
+            total_bytes,
+        })
     }
 }
-impl DeviceFrame {
-    pub fn to_host(&self) -> Result<Vec<u8>> {
-        todo!()
+
+fn placed(region: &Region<Buffer>) -> Placed {
+    Placed { view: region.buffer.view(), rect: region.rect, planes: region.buffer.layout.planes }
+}
+
+impl Backend for Cuda {
+    type Buffer = Buffer;
+    type Target<'t> = Placed;
+    type Mark = Mark;
+    type Frame = DeviceFrame;
+
+    const ALIGNMENT: i64 = 16;
+    const TILE: Option<Size> = None;
+
+    fn memory_budget(&self) -> usize {
+        self.budget
+    }
+
+    fn warm_up(&self, proceed: &dyn Fn() -> bool) {
+        let has_pairs = self.pool.driver.capability >= launch::rank::PAIRED_CAPABILITY;
+        for name in
+            Library::embedded_names().filter(|name| has_pairs || !name.ends_with("_paired")).take_while(|_| proceed())
+        {
+            self.library.embedded(name).ok();
+        }
+    }
+
+    /// Takes whole rows, which lie together on the host.
+    fn upload(&self, planes: &Arc<Planes>, rect: Rect) -> Result<Region<Buffer>> {
+        let (whole, rect) = (planes.layout(), Rect::new(planes.layout().size.rect().columns(), rect.rows()));
+        let buffer = self.pool.buffer(whole.with_size(rect.size()))?;
+        for (plane, bytes) in planes.bytes().chunks(whole.plane_bytes()).enumerate() {
+            let rows = &bytes[rect.top as usize * whole.row_bytes()..][..buffer.layout.plane_bytes()];
+            self.pool.driver.upload(buffer.memory.address + (plane * rows.len()) as u64, rows)?;
+        }
+        Ok(Region { buffer, rect })
+    }
+
+    fn download(
+        &self,
+        layout: Layout,
+        strips: &[Rect],
+        compute: &dyn Fn(Rect) -> Result<Buffer>,
+    ) -> Result<Arc<Planes>> {
+        let mut planes = Planes::new(layout)?;
+        for &strip in strips {
+            let buffer = compute(strip)?;
+            for (plane, bytes) in planes.bytes_mut().chunks_mut(layout.plane_bytes()).enumerate() {
+                let rows = &mut bytes[strip.top as usize * layout.row_bytes()..][..buffer.layout.plane_bytes()];
+                self.pool
+                    .driver
+                    .download(rows, buffer.memory.address + (plane * buffer.layout.plane_bytes()) as u64)?;
+            }
+        }
+        Ok(Arc::new(planes))
+    }
+
+    fn fill(&self, layout: Layout, area: Rect, tiles: &[Rect], job: &Job<Self>) -> Result<Buffer> {
+        let region = Region { buffer: self.pool.buffer(layout)?, rect: area };
+        tiles.iter().try_for_each(|&tile| job(tile, placed(&region).part(tile)))?;
+        Ok(region.buffer)
+    }
+
+    fn run(&self, op: &Op, inputs: &[Region<Buffer>], _: Rect, target: Placed) -> Result<()> {
+        self.run_op(op, &inputs.iter().map(placed).collect::<Vec<_>>(), target)
+    }
+
+    fn reduce(&self, reduction: Reduction, inputs: &[Region<Buffer>], area: Rect) -> Result<Vec<f64>> {
+        self.reduce_map(reduction, &inputs.iter().map(placed).collect::<Vec<_>>(), area)
+    }
+
+    fn histogram(&self, buffer: &Buffer) -> Result<Vec<[u64; 256]>> {
+        let Layout { size, planes, sample } = buffer.layout;
+        let totals = self.pool.allocate(planes * size_of::<[u64; 256]>())?;
+        self.pool.driver.zero(totals.address, planes * size_of::<[u64; 256]>())?;
+        let blocks = size.height.div_ceil(32).min((2 * self.pool.driver.multiprocessors / planes).max(1));
+        let shape = Shape::covering([blocks, 1, planes], [1, 1], [32, 32]);
+        self.launch("frame", c"histogram", shape, arguments![buffer.view(), 255.0 / sample.white(), totals.address])?;
+        totals.to_vec(planes)
+    }
+
+    fn frame(&self, picture: Option<(&Buffer, Option<&Buffer>)>, at: Rect, viewport: Size) -> Result<DeviceFrame> {
+        let pixels = self.pool.allocate(4 * viewport.area())?;
+        let (color, alpha) = picture.unzip();
+        let [color_view, alpha_view] =
+            [color, alpha.flatten()].map(|buffer| buffer.map_or(View::zeroed(), Buffer::view));
+        let planes = color.map_or(0, |color| color.layout.planes as i32);
+        let shape = Shape::covering([viewport.width.max(1), viewport.height.max(1), 1], [256, 4], [256, 1]);
+        let (left, top, width, height) = (at.left as i32, at.top as i32, viewport.width as i32, viewport.height as i32);
+        self.launch(
+            "frame",
+            c"place",
+            shape,
+            arguments![color_view, alpha_view, planes, left, top, pixels.address, width, height],
+        )?;
+        self.pool.driver.synchronize()?;
+        Ok(DeviceFrame { pixels, size: viewport })
+    }
+
+    fn mark(&self) -> Result<Mark> {
+        Ok(Mark { event: self.pool.driver.record()?, pool: self.pool.clone() })
+    }
+
+    fn milliseconds(&self, start: &Mark, end: &Mark) -> Result<f32> {
+        self.pool.driver.elapsed_ms(start.event, end.event)
     }
 }

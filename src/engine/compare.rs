@@ -1,6 +1,6 @@
 //! Error measures between two images.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::Serialize;
 
 use super::executor::{Executor, UNWATCHED};
@@ -29,6 +29,13 @@ pub struct Measures {
 }
 
 impl Measures {
+    pub fn named(&self) -> [(&'static str, Option<f64>); 9] {
+        macro_rules! named {
+            ($($field:ident),*) => { [$((stringify!($field), self.$field.into())),*] };
+        }
+        named!(max_abs, mean_abs, rmse, psnr, rel_l1, rel_l2, mean_rel, max_rel, ssim)
+    }
+
     fn new(errors: Errors, ssim: Option<f64>) -> Self {
         let ratio = |error: f64, reference: f64| if error == 0.0 { 0.0 } else { error / reference };
         let mean_squared = errors.sum_squared / errors.count;
@@ -47,14 +54,8 @@ impl Measures {
 }
 
 pub fn compare(executor: &dyn Executor, image: &Node, reference: &Node) -> Result<Comparison> {
-    ensure!(
-        image.size() == reference.size(),
-        "the image is {}, but the reference is {}",
-        image.size(),
-        reference.size()
-    );
     let errors =
-        Errors::per_channel(image, reference, &executor.measure(&Measure::errors(image, reference), UNWATCHED)?);
+        Errors::per_channel(image, reference, &executor.measure(&Measure::errors(image, reference)?, UNWATCHED)?);
     let ssim = match Measure::ssim(image, reference) {
         Some(measure) => {
             executor.measure(&measure, UNWATCHED)?.iter().map(|sum| sum / measure.map().size().area() as f64).collect()

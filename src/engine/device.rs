@@ -28,6 +28,8 @@ pub struct EngineOptions {
     pub memory_limit: Option<usize>,
     /// The CPU's instruction set, if not the best that it has.
     pub simd: Option<Level>,
+    /// A preview that takes longer is preceded by a draft; 30 ms if unset.
+    pub live_ms: Option<f32>,
 }
 
 impl From<DeviceChoice> for EngineOptions {

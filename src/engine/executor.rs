@@ -22,6 +22,7 @@ const SMALL_BYTES: usize = 32 << 20;
 
 /// A [`Runner`], whatever its back end.
 pub trait Executor: Send + Sync {
+    fn warm_up(&self, proceed: &dyn Fn() -> bool);
     /// Computes the nodes in order and keeps them, the last ones first if memory is short.
     fn keep(&self, nodes: &[Node], watch: Watch) -> Result<()>;
     /// Forgets every result that `roots` are not made from.
@@ -29,8 +30,8 @@ pub trait Executor: Send + Sync {
     fn is_kept(&self, node: &Node) -> bool;
     /// How long a kept node took to compute.
     fn milliseconds(&self, node: &Node) -> Option<f32>;
-    /// Computes the nodes afresh, waits for them, and drops them.
-    fn rehearse(&self, nodes: &[Node]) -> Result<()>;
+    /// Computes the nodes afresh and drops them. Gives the milliseconds on the device's own clock.
+    fn rehearse(&self, nodes: &[Node]) -> Result<f32>;
     fn download(&self, node: &Node, watch: Watch) -> Result<Arc<Planes>>;
     fn measure(&self, measure: &Measure, watch: Watch) -> Result<Vec<f64>>;
     fn histogram(&self, node: &Node, watch: Watch) -> Result<Vec<[u64; 256]>>;
@@ -129,6 +130,10 @@ impl<B: Backend> Runner<B> {
 }
 
 impl<B: Backend<Frame: IntoPixels>> Executor for Runner<B> {
+    fn warm_up(&self, proceed: &dyn Fn() -> bool) {
+        self.backend.warm_up(proceed);
+    }
+
     fn keep(&self, nodes: &[Node], watch: Watch) -> Result<()> {
         let mut room =
             (self.budget / 2).saturating_sub(self.kept().values().map(|kept| kept.node.layout().bytes()).sum());
@@ -161,12 +166,12 @@ impl<B: Backend<Frame: IntoPixels>> Executor for Runner<B> {
         self.kept().get(&node.key()).and_then(|kept| self.backend.milliseconds(&kept.marks[0], &kept.marks[1]).ok())
     }
 
-    fn rehearse(&self, nodes: &[Node]) -> Result<()> {
+    fn rehearse(&self, nodes: &[Node]) -> Result<f32> {
         let start = self.backend.mark()?;
         for node in nodes {
             self.compute(node, node.size().rect(), UNWATCHED)?;
         }
-        self.backend.milliseconds(&start, &self.backend.mark()?).map(drop)
+        self.backend.milliseconds(&start, &self.backend.mark()?)
     }
 
     fn download(&self, node: &Node, watch: Watch) -> Result<Arc<Planes>> {

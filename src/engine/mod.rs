@@ -76,7 +76,7 @@ impl Engine {
             Ok(progress.check()?)
         };
         self.devices.run(|executor| {
-            let mut picture = self.lower(executor, image, chain, &|_| watch(0.0))?;
+            let mut picture = self.lower(image, chain, &|node| finite_range(executor, node, &|_| watch(0.0)))?;
             let sample = output.sample.unwrap_or(image.sample());
             ensure!(
                 sample == Sample::F32 || !picture.holds_counts,
@@ -102,7 +102,7 @@ impl Engine {
 
     /// The size of the chain's result, without making it.
     pub fn result_size(&self, image: &Image, chain: &Chain) -> Result<Size> {
-        self.devices.run(|executor| Ok(self.lower(executor, image, chain, UNWATCHED)?.size()))
+        Ok(self.lower(image, chain, &|_| Ok([0.0, 1.0]))?.size())
     }
 
     /// Compares colour channels as they are stored. Grey is compared with each channel of RGB.
@@ -118,10 +118,8 @@ impl Engine {
         Ok(Image { color, alpha: None, space: ColorSpace::linear(), holds_counts: false })
     }
 
-    fn lower(&self, executor: &dyn Executor, image: &Image, chain: &Chain, watch: Watch) -> Result<Picture> {
-        let range = |node: &Node| finite_range(executor, node, watch);
-        Plan::new(Picture::new(image), chain, &Context { scale: 1.0, files: &*self.files, range: &range })?
-            .complete(chain)
+    fn lower(&self, image: &Image, chain: &Chain, range: &dyn Fn(&Node) -> Result<[f64; 2]>) -> Result<Picture> {
+        Plan::new(Picture::new(image), chain, &Context { scale: 1.0, files: &*self.files, range })?.complete(chain)
     }
 }
 

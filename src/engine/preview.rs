@@ -24,6 +24,7 @@ const REMEMBERED_RANGES: usize = 64;
 
 pub struct Previewer {
     files: Arc<dyn Files>,
+    live_ms: f32,
     /// What the last exact render of a changed chain took.
     pub expected_ms: f32,
     draft_pixels: usize,
@@ -44,9 +45,10 @@ pub struct Outline {
 }
 
 impl Previewer {
-    pub fn new(files: Arc<dyn Files>) -> Self {
+    pub fn new(files: Arc<dyn Files>, live_ms: f32) -> Self {
         Self {
             files,
+            live_ms,
             expected_ms: 0.0,
             draft_pixels: FIRST_DRAFT_PIXELS,
             reduced: Vec::new(),
@@ -62,7 +64,11 @@ impl Previewer {
         if self.source != Some(source.color.key()) {
             // Until it is measured, take the CPU to manage two megapixels live.
             let guess = if is_cuda { 0.0 } else { LIVE_MS * source.size().area() as f32 / FIRST_DRAFT_PIXELS as f32 };
-            *self = Self { source: Some(source.color.key()), expected_ms: guess, ..Self::new(self.files.clone()) };
+            *self = Self {
+                source: Some(source.color.key()),
+                expected_ms: guess,
+                ..Self::new(self.files.clone(), self.live_ms)
+            };
         }
         let is_guess = Cell::new(false);
         let range = |node: &Node| {
@@ -76,7 +82,7 @@ impl Previewer {
     }
 
     pub fn needs_draft(&self, executor: &dyn Executor, outline: &Outline) -> bool {
-        self.expected_ms > LIVE_MS && !Self::is_ready(executor, outline)
+        self.expected_ms > self.live_ms && !Self::is_ready(executor, outline)
     }
 
     fn is_ready(executor: &dyn Executor, outline: &Outline) -> bool {

@@ -102,7 +102,7 @@ impl<'a, B: Backend> Pull<'a, B> {
             for (slot, input) in self.sources_of(index).enumerate() {
                 for rect in needs[index].clone() {
                     let size = self.order[input].size();
-                    for (_, piece) in pieces(self.order[index].needs(slot, rect), size) {
+                    for (_, piece) in pieces(Self::need(&self.order[index], slot, rect), size) {
                         include(&mut needs[input], aligned(piece, size, B::ALIGNMENT));
                     }
                 }
@@ -111,9 +111,16 @@ impl<'a, B: Backend> Pull<'a, B> {
         needs
     }
 
+    /// Starts at an aligned column even where it wraps, so that the buffer which is assembled for it does.
+    fn need(node: &Node, input: usize, area: Rect) -> Rect {
+        let need = node.needs(input, area);
+        Rect { left: need.left - need.left.rem_euclid(B::ALIGNMENT), ..need }
+    }
+
     fn gather(&self, node: &Node, area: Rect, computed: &Computed<B>) -> Result<Vec<Region<B::Buffer>>> {
         let gather_one = |(slot, input): (usize, &Node)| {
-            let (need, size, regions) = (node.needs(slot, area), input.size(), &computed[self.position[&input.key()]]);
+            let (need, size, regions) =
+                (Self::need(node, slot, area), input.size(), &computed[self.position[&input.key()]]);
             let holding = |rect: Rect| regions.iter().find(|region| region.rect.contains(rect));
             // A buffer that spans the whole axis wraps by itself.
             let inside = |span: Range<i64>, length: usize| {

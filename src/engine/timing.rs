@@ -1,21 +1,22 @@
 //! Times work from resident sources to a resident result, warmed up and with no step cached.
 
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::Engine;
 use super::executor::{Executor, UNWATCHED};
+use super::{Engine, finite_range};
 use crate::chain::Chain;
 use crate::pixels::Image;
-use crate::plan::{self, Measure, Method, Node, Op, Picture};
+use crate::plan::{self, Measure, Method, Node, Op};
 
 const LEAST_RUNS: usize = 3;
 const MOST_RUNS: usize = 200;
 
 #[derive(Clone, Copy)]
 pub enum Rehearsal<'a> {
-    /// Planning and running a chain, to a result of the source's depth.
+    /// A chain, to a result of the source's depth.
     Chain(&'a Chain),
     /// All the error measures but SSIM.
     Errors {
@@ -27,62 +28,76 @@ pub enum Rehearsal<'a> {
     },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize)]
 pub struct Timing {
     pub median_ms: f64,
     pub min_ms: f64,
+    pub p99_ms: f64,
+    pub max_ms: f64,
     pub runs: usize,
 }
 
 impl Timing {
-    /// Runs `work` once to warm up, then for about `duration`.
-    pub fn of(duration: Duration, mut work: impl FnMut() -> Result<()>) -> Result<Self> {
-        work()?;
-        let (started, mut times) = (Instant::now(), Vec::new());
-        while times.len() < LEAST_RUNS || (times.len() < MOST_RUNS && started.elapsed() < duration) {
-            let run = Instant::now();
-            work()?;
-            times.push(1e3 * run.elapsed().as_secs_f64());
-        }
+    /// `times` is not empty.
+    pub fn of(mut times: Vec<f64>) -> Self {
         times.sort_by(f64::total_cmp);
-        Ok(Self { median_ms: times[times.len() / 2], min_ms: times[0], runs: times.len() })
+        let at = |share: f64| times[((share * times.len() as f64).ceil() as usize).max(1) - 1];
+        Self { median_ms: at(0.5), min_ms: at(0.0), p99_ms: at(0.99), max_ms: at(1.0), runs: times.len() }
     }
 }
 
 impl Engine {
+    /// Repeats the work for about `duration`.
     pub fn time(&self, image: &Image, rehearsal: Rehearsal, duration: Duration) -> Result<Timing> {
         let source = Node::source(&image.color);
         self.devices.run(|executor| match rehearsal {
             Rehearsal::Chain(chain) => {
-                let results =
-                    || anyhow::Ok(self.lower(executor, image, chain, UNWATCHED)?.stored_as(image.sample()).nodes());
-                with_resident_sources(executor, &[results()?, Picture::new(image).nodes()].concat(), duration, || {
-                    executor.rehearse(&results()?)
+                let needs_statistics = Cell::new(false);
+                let range = |node: &Node| {
+                    needs_statistics.set(true);
+                    finite_range(executor, node, UNWATCHED)
+                };
+                let plan = || anyhow::Ok(self.lower(image, chain, &range)?.stored_as(image.sample()).nodes());
+                let results = plan()?;
+                // Statistics are computed while planning, so then that is part of the work.
+                repeat(executor, &results, duration, || match needs_statistics.get() {
+                    true => by_the_clock(|| executor.rehearse(&plan()?)),
+                    false => executor.rehearse(&results),
                 })
             }
             Rehearsal::Errors { reference } => {
-                let measure = Measure::errors(&source, &Node::source(&reference.color));
-                with_resident_sources(executor, std::slice::from_ref(measure.map()), duration, || {
-                    executor.measure(&measure, UNWATCHED).map(drop)
+                let measure = Measure::errors(&source, &Node::source(&reference.color))?;
+                repeat(executor, std::slice::from_ref(measure.map()), duration, || {
+                    by_the_clock(|| executor.measure(&measure, UNWATCHED))
                 })
             }
             Rehearsal::Scores { template, method } => {
                 let scores = [plan::score_map(&source, &template.color, method, false)?];
-                with_resident_sources(executor, &scores, duration, || executor.rehearse(&scores))
+                repeat(executor, &scores, duration, || executor.rehearse(&scores))
             }
         })
     }
 }
 
-fn with_resident_sources(
+fn by_the_clock<T>(work: impl FnOnce() -> Result<T>) -> Result<f32> {
+    let started = Instant::now();
+    work().map(|_| 1e3 * started.elapsed().as_secs_f32())
+}
+
+fn repeat(
     executor: &dyn Executor,
     roots: &[Node],
     duration: Duration,
-    work: impl FnMut() -> Result<()>,
+    work: impl Fn() -> Result<f32>,
 ) -> Result<Timing> {
     let mut sources = Node::ancestry(roots, &|_| false);
     sources.retain(|node| matches!(node.op(), Op::Source(_)));
-    let timing = executor.keep(&sources, UNWATCHED).and_then(|()| Timing::of(duration, work));
+    executor.keep(&sources, UNWATCHED)?;
+    work()?;
+    let (started, mut times) = (Instant::now(), Vec::new());
+    while times.len() < LEAST_RUNS || (times.len() < MOST_RUNS && started.elapsed() < duration) {
+        times.push(work()?.into());
+    }
     executor.retain(&[]);
-    timing
+    Ok(Timing::of(times))
 }

@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -63,6 +64,18 @@ impl Drop for Worker {
 
 fn serve(options: EngineOptions, files: Arc<dyn Files>, inbox: &Receiver<Message>, send: &dyn Fn(Event)) {
     let engine = Engine::new(options, files.clone());
+    let is_serving = AtomicBool::new(true);
+    std::thread::scope(|scope| {
+        // Kernels compile beside the first frames, so that no slider has to wait for one.
+        if let Ok(engine) = &engine {
+            scope.spawn(|| engine.devices.current().1.warm_up(&|| is_serving.load(Ordering::Relaxed)));
+        }
+        answer_all(&engine, Previewer::new(files, options.live_ms.unwrap_or(LIVE_MS)), inbox, send);
+        is_serving.store(false, Ordering::Relaxed);
+    });
+}
+
+fn answer_all(engine: &Result<Engine>, mut previewer: Previewer, inbox: &Receiver<Message>, send: &dyn Fn(Event)) {
     let mut announced = None;
     let mut announce = || {
         let device = engine.as_ref().ok().map(Engine::device);
@@ -72,7 +85,6 @@ fn serve(options: EngineOptions, files: Arc<dyn Files>, inbox: &Receiver<Message
         }
     };
     announce();
-    let mut previewer = Previewer::new(files);
     while let Ok(Some(request)) = inbox.recv().map(|first| inbox.try_iter().last().unwrap_or(first)) {
         let outcome = engine.as_ref().map_err(|error| anyhow!("{error:#}")).and_then(|engine| {
             let mut answer = |executor: &dyn Executor| {

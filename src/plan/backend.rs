@@ -55,6 +55,9 @@ pub trait Backend: Send + Sync + 'static {
     /// The bytes that cached results and work in progress may take together.
     fn memory_budget(&self) -> usize;
 
+    /// Compiles ahead what a later request may need, for as long as `proceed` says so.
+    fn warm_up(&self, _proceed: &dyn Fn() -> bool) {}
+
     /// Makes at least `rect` of a source available.
     fn upload(&self, planes: &Arc<Planes>, rect: Rect) -> Result<Region<Self::Buffer>>;
 

@@ -75,7 +75,8 @@ impl Gaussian {
     fn exponential_family(&self, input: &Node, finish: Finish) -> Node {
         let alpha = 1.695 / self.sigma;
         let (slope, centre) = if self.method == GaussianMethod::Deriche { (alpha as f32, 0.0) } else { (0.0, 1.0) };
-        let reach = ((MAX_REACH * self.sigma) as usize).max(1);
+        // A difference reaches one pixel further.
+        let reach = ((MAX_REACH * self.sigma) as usize).saturating_sub(usize::from(self.orders != [0, 0])).max(1);
         if self.sigma < RECURSION_SIGMA {
             let weight = |n: usize| {
                 (1.0 + f64::from(slope) * n as f64) * (-alpha * n as f64).exp()

@@ -1,5 +1,7 @@
 //! Numbers about whole images: each a map whose outputs are reduced in one pass.
 
+use anyhow::{Result, ensure};
+
 use super::{Border, Finish, Node, Op, Reduce, Reduction};
 use crate::expr::Float;
 use crate::pixels::{Rect, Sample};
@@ -51,7 +53,13 @@ impl Measure {
     }
 
     /// The sums that [`Errors::per_channel`] reads. A single plane is compared with each of the other's.
-    pub fn errors(image: &Node, reference: &Node) -> Self {
+    pub fn errors(image: &Node, reference: &Node) -> Result<Self> {
+        ensure!(
+            image.size() == reference.size(),
+            "the image is {}, but the reference is {}",
+            image.size(),
+            reference.size()
+        );
         let scale = common_scale(image, reference);
         let on_scale = |v: &Float, from: Sample| match from {
             _ if from == scale => v.clone(),
@@ -68,7 +76,7 @@ impl Measure {
             };
             (0..a.len().max(b.len())).flat_map(channel).collect()
         });
-        Self::new(terms, &ERROR_REDUCES)
+        Ok(Self::new(terms, &ERROR_REDUCES))
     }
 
     /// Each channel's sum of SSIM over the valid region, which is the map's size. `None` if that is empty.

@@ -44,6 +44,7 @@ use eframe::egui::Context;
 use eframe::{NativeOptions, Renderer};
 
 pub use self::app::App;
+pub use self::preview::trial::try_interop;
 use crate::engine::DeviceChoice;
 use crate::store::Folders;
 

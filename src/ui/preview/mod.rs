@@ -2,6 +2,7 @@
 
 mod gl_texture;
 mod surface;
+pub mod trial;
 
 use std::sync::Arc;
 
