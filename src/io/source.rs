@@ -1,10 +1,11 @@
 //! An opened image, with what its file said about it.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 
 use super::decode::{Decoded, Profile, Request};
 use super::metadata::Metadata;
@@ -89,7 +90,7 @@ fn read(bytes: impl AsRef<[u8]>, request: &Request) -> Result<Source> {
     Ok(Source { path: PathBuf::new(), image, metadata, page: request.page, pages, format, has_icc, warnings })
 }
 
-/// A file's bytes. Large files go to pooled memory, where they cost a fraction of the page faults.
+/// A file's bytes. Large files are read by a few threads into pooled memory, where page faults cost less.
 enum Contents {
     Plain(Vec<u8>),
     Pooled(Block, usize),
@@ -102,7 +103,12 @@ impl Contents {
             return Ok(Self::Plain(std::fs::read(path)?));
         }
         let mut block = Block::new(length)?;
-        File::open(path)?.read_exact(&mut block.bytes_mut()[..length])?;
+        let share = length.div_ceil(rayon::current_num_threads().min(4));
+        block.bytes_mut()[..length].par_chunks_mut(share).enumerate().try_for_each(|(index, part)| {
+            let mut file = File::open(path)?;
+            file.seek(SeekFrom::Start((index * share) as u64))?;
+            file.read_exact(part)
+        })?;
         Ok(Self::Pooled(block, length))
     }
 }

@@ -10,6 +10,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![
         reads_what_other_programs_write[Python],
         content_decides_the_format,
+        a_large_file_is_read_whole,
         bad_files_name_their_cause,
         huge_sizes_are_refused,
         a_file_cut_anywhere_never_passes_in_silence,
@@ -51,6 +52,15 @@ fn content_decides_the_format() -> Result<()> {
         let source = io::open(&folder.write(name, encoded(&image, Format::Png)?))?;
         assert_eq!((source.format, values(&source.image)), ("PNG", values(&image)));
     }
+    Ok(())
+}
+
+fn a_large_file_is_read_whole() -> Result<()> {
+    let mut samples = vec![0; 4099 * 4101];
+    fastrand::Rng::with_seed(2).fill(&mut samples);
+    let folder = Folder::new();
+    folder.write("large.pgm", [&b"P5 4099 4101 255\n"[..], &samples].concat());
+    assert!(folder.open("large.pgm").to_interleaved::<u8>() == samples);
     Ok(())
 }
 
