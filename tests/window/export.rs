@@ -1,0 +1,163 @@
+//! The export dialog and batches.
+
+use std::path::Path;
+
+use eframe::egui::{Key, Modifiers};
+use halation::pixels::{Sample, Size};
+
+use crate::editor::{Editor, FLAT, INVERTED, Sandbox, color_of, read};
+
+crate::trials![
+    each_format_is_written_as_its_name_says,
+    the_source_is_never_written_over,
+    replacing_a_file_takes_a_click,
+    settings_are_remembered_after_a_restart,
+    a_failed_export_says_why,
+    a_batch_lists_runs_and_reports,
+    a_batch_can_use_each_images_own_edits,
+    a_cancelled_batch_resumes_with_its_own_settings,
+];
+
+fn export_as(editor: &mut Editor, path: &Path) {
+    editor.ctrl(Key::E);
+    editor.enter(path);
+}
+
+fn names_in(folder: &Path) -> Vec<String> {
+    let entries = folder.read_dir().into_iter().flatten();
+    let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+fn open_batch_dialog(editor: &mut Editor) {
+    editor.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::E);
+}
+
+fn each_format_is_written_as_its_name_says() {
+    let mut editor = Editor::with_filters(&["invert"]);
+    for name in ["out.png", "out.tif", "out.jpg", "out.webp"] {
+        let path = editor.sandbox.path(name);
+        export_as(&mut editor, &path);
+        let written = image::guess_format(&std::fs::read(&path).unwrap()).unwrap();
+        assert_eq!(written, image::ImageFormat::from_path(&path).unwrap());
+    }
+    assert_eq!(color_of(editor.sandbox.path("out.png")), INVERTED);
+    assert_eq!(color_of(editor.sandbox.path("out.tif")), INVERTED);
+}
+
+fn the_source_is_never_written_over() {
+    let mut editor = Editor::with_filters(&["invert"]);
+    let (photo, twin) = (editor.sandbox.path("photo.png"), editor.sandbox.path("twin.png"));
+    export_as(&mut editor, &photo);
+    assert!(editor.shows("That is the original"));
+    std::fs::hard_link(&photo, &twin).unwrap();
+    editor.enter(&twin);
+    editor.click("Replace");
+    assert!(editor.shows("never written over"));
+    assert_eq!(color_of(&photo), FLAT);
+}
+
+fn replacing_a_file_takes_a_click() {
+    let mut editor = Editor::with_filters(&["invert"]);
+    let taken = editor.sandbox.flat("taken.png", [1, 2, 3]);
+    export_as(&mut editor, &taken);
+    assert!(editor.shows("taken.png already exists"));
+    assert_eq!(color_of(&taken), [1, 2, 3]);
+    editor.click("Replace");
+    assert_eq!(color_of(&taken), INVERTED);
+}
+
+fn settings_are_remembered_after_a_restart() {
+    let mut editor = Editor::with_filters(&[]);
+    let sandbox = editor.sandbox.clone();
+    editor.ctrl(Key::E);
+    editor.choose("Format", "TIFF");
+    editor.choose("Depth", "16-bit");
+    editor.click("Limit the long edge");
+    editor.fill("Long edge", "150");
+    editor.click("Export");
+    drop(editor);
+
+    let mut editor = Editor::open(&sandbox, &[sandbox.flat("next.png", FLAT)]);
+    editor.ctrl(Key::E);
+    editor.key(Key::Enter);
+    for name in ["photo-edited.tif", "next-edited.tif"] {
+        let written = read(sandbox.path(name));
+        assert_eq!((written.size(), written.sample()), (Size::new(150, 100), Sample::U16));
+    }
+}
+
+fn a_failed_export_says_why() {
+    let sandbox = Sandbox::new();
+    let mut editor = Editor::open(&sandbox, &[sandbox.image("long.png", [70000, 2], |_, _| FLAT)]);
+    export_as(&mut editor, &sandbox.path("long.jpg"));
+    assert!(editor.shows("JPEG's limit"));
+    assert_eq!(names_in(&sandbox.path("")), ["long.png"]);
+}
+
+fn a_batch_lists_runs_and_reports() {
+    let mut editor = Editor::with_filters(&["invert"]);
+    let sandbox = editor.sandbox.clone();
+    ["tree/a.png", "tree/a.jpg", "tree/写真/b.png"].iter().for_each(|name| drop(sandbox.flat(name, FLAT)));
+    std::fs::write(sandbox.path("tree/empty.png"), "").unwrap();
+    open_batch_dialog(&mut editor);
+    editor.choose("Images", "A folder, with its subfolders");
+    editor.fill("Input folder", sandbox.path("tree"));
+    editor.choose("Format", "PNG");
+    editor.fill("Names", "{nom}");
+    assert!(editor.shows("{nom}") && editor.shows("Export 0 images"));
+    editor.fill("Names", "{name}-web");
+    assert!(editor.shows("a.jpg → a-web-jpg.png") && editor.shows("Renamed to avoid a clash"));
+    assert!(!sandbox.path("exported").exists(), "the dry run writes nothing");
+
+    editor.click("Export 4 images");
+    assert_eq!(names_in(&sandbox.path("exported")), ["a-web-jpg.png", "a-web.png", "写真"]);
+    assert_eq!(color_of(sandbox.path("exported/写真/b-web.png")), INVERTED);
+    editor.click("Batch: 3 written, 1 failed");
+    assert!(editor.shows("empty.png → ") && editor.shows("is empty"));
+
+    sandbox.flat("tree/empty.png", FLAT);
+    editor.click("Try the failed again");
+    assert!(editor.shows("Batch: 1 written, 3 skipped"));
+}
+
+fn a_batch_can_use_each_images_own_edits() {
+    let sandbox = Sandbox::new();
+    let [_, b] = ["a.png", "b.png"].map(|name| sandbox.flat(name, FLAT));
+    std::fs::write(sandbox.path("a.png.halation.toml"), "version = 1\n[[step]]\nfilter = 'invert'").unwrap();
+    let mut editor = Editor::open(&sandbox, &[b]);
+    open_batch_dialog(&mut editor);
+    editor.choose("Edits", "Each image's own");
+    editor.click("Export 2 images");
+    assert_eq!(["exported/a.png", "exported/b.png"].map(|name| color_of(sandbox.path(name))), [INVERTED, FLAT]);
+}
+
+/// One file is a pipe, which holds the batch up for as long as the test likes.
+fn a_cancelled_batch_resumes_with_its_own_settings() {
+    let sandbox = Sandbox::new();
+    let paths = ["a.png", "held.png"].map(|name| sandbox.flat(name, FLAT));
+    let held = std::fs::read(&paths[1]).unwrap();
+    let mut editor = Editor::open(&sandbox, &paths);
+    editor.add_filter("invert");
+    open_batch_dialog(&mut editor);
+    std::fs::remove_file(&paths[1]).unwrap();
+    assert!(std::process::Command::new("mkfifo").arg(&paths[1]).status().unwrap().success());
+    editor.control("Export 2 images").click();
+    editor.run_until(|editor| editor.shows("Batch: 1 of 2, about"));
+
+    editor.control("Remove Invert").click();
+    editor.run_until(|editor| editor.color() == FLAT);
+    editor.control("Cancel the batch").click();
+    editor.run_steps(3);
+    std::fs::write(&paths[1], &held).unwrap();
+    editor.settle();
+    assert_eq!(names_in(&sandbox.path("exported")), ["a.png"]);
+
+    std::fs::remove_file(&paths[1]).unwrap();
+    std::fs::write(&paths[1], &held).unwrap();
+    editor.click("Batch: 1 written, 1 cancelled");
+    editor.click("Resume");
+    assert!(editor.shows("Batch: 1 written, 1 skipped"));
+    assert_eq!(color_of(sandbox.path("exported/held.png")), INVERTED);
+}

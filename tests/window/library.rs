@@ -1,0 +1,150 @@
+//! Presets, versions, the history list, the filmstrip and pasting to many images.
+
+use eframe::egui::{Event, Key, Modifiers, Role, Vec2};
+use egui_kittest::kittest::Queryable;
+use halation::chain::Chain;
+use halation::store::{Folders, Preset};
+
+use crate::editor::{Editor, FLAT, INVERTED, Sandbox};
+
+crate::trials![
+    every_built_in_preset_changes_the_picture,
+    resting_on_a_preset_tries_it,
+    a_preset_is_saved_applied_and_deleted,
+    versions_are_flipped_between_and_kept,
+    the_history_list_goes_back_and_forth,
+    the_filmstrip_shows_edits_and_switches_images,
+    a_long_filmstrip_lays_out_only_what_is_in_view,
+    a_paste_to_many_is_undone_as_one,
+    other_text_is_not_pasted,
+];
+
+fn hover(editor: &mut Editor, name: &str) {
+    editor.control(name).hover();
+    editor.settle();
+}
+
+fn thumbnail_color(editor: &Editor, name: &str) -> [u8; 3] {
+    *editor.texels_at(editor.rect(name).center() - Vec2::Y * 8.0).last().unwrap().first_chunk().unwrap()
+}
+
+fn every_built_in_preset_changes_the_picture() {
+    let mut editor = Editor::with_filters(&[]);
+    let mut seen = vec![FLAT];
+    for preset in Preset::all(&Folders::under(&editor.sandbox.home())) {
+        editor.click(&format!("Preset {}", preset.name));
+        assert_eq!(*editor.chain(), preset.chain.unwrap());
+        assert!(!seen.contains(&editor.color()), "{} looks like another", preset.name);
+        assert_eq!(thumbnail_color(&editor, &format!("Preset {}", preset.name)), editor.color(), "{}", preset.name);
+        seen.push(editor.color());
+    }
+    assert_eq!(seen.len(), 13);
+}
+
+fn resting_on_a_preset_tries_it() {
+    let mut editor = Editor::with_filters(&[]);
+    hover(&mut editor, "Preset Punch");
+    assert_ne!(editor.color(), FLAT);
+    assert!(editor.filter_ids().is_empty() && !editor.sandbox.path("photo.png.halation.toml").exists());
+    hover(&mut editor, "Image");
+    assert_eq!(editor.color(), FLAT);
+}
+
+fn a_preset_is_saved_applied_and_deleted() {
+    let mut editor = Editor::with_filters(&["invert"]);
+    editor.click("Save a preset");
+    editor.enter("../Negative");
+    assert!(editor.shows("its name cannot hold"));
+    editor.click("Save a preset");
+    editor.enter("Negative");
+    editor.sandbox.flat("other.png", FLAT);
+
+    let mut editor = editor.restart("other.png");
+    editor.add_filter("transpose");
+    editor.click("Preset Negative");
+    assert_eq!((editor.filter_ids(), editor.color()), (vec!["transpose", "invert"], INVERTED));
+    editor.control("Preset Negative").click_secondary();
+    editor.settle();
+    editor.choose("Delete preset", "Delete");
+    assert!(editor.query_by_role_and_label(Role::ListBoxOption, "Preset Negative").is_none());
+}
+
+fn versions_are_flipped_between_and_kept() {
+    let mut editor = Editor::with_filters(&[]);
+    for name in ["plain", "négatif \"1\""] {
+        editor.key(Key::V);
+        editor.enter(name);
+        editor.add_filter("invert");
+    }
+    let mut editor = editor.restart("photo.png");
+    assert_eq!(editor.filter_ids(), ["invert", "invert"]);
+    editor.click("Version négatif \"1\"");
+    assert_eq!(editor.color(), INVERTED);
+    editor.click("Version plain");
+    assert_eq!(editor.color(), FLAT);
+
+    editor.choose("Delete version plain", "Go back");
+    editor.choose("Delete version plain", "Delete");
+    let editor = editor.restart("photo.png");
+    assert!(!editor.shows("Version plain") && editor.shows("Version négatif"));
+}
+
+fn the_history_list_goes_back_and_forth() {
+    let mut editor = Editor::with_filters(&["invert", "exposure"]);
+    editor.fill("EV value", "1.5");
+    editor.click("History 1: Add Invert");
+    assert_eq!(editor.color(), INVERTED);
+    editor.click("History 3: Exposure: EV 1.5");
+    assert_eq!(editor.value("ev"), "1.5");
+}
+
+fn the_filmstrip_shows_edits_and_switches_images() {
+    let sandbox = Sandbox::new();
+    sandbox.flat("b.png", [5, 6, 7]);
+    let mut editor = Editor::open(&sandbox, &[sandbox.flat("a.png", FLAT)]);
+    editor.add_filter("invert");
+    editor.click("b.png");
+    assert_eq!(editor.color(), [5, 6, 7]);
+    let editor = editor.restart("b.png");
+    assert_eq!(["a.png, edited", "b.png"].map(|name| thumbnail_color(&editor, name)), [INVERTED, [5, 6, 7]]);
+}
+
+fn a_long_filmstrip_lays_out_only_what_is_in_view() {
+    let sandbox = Sandbox::new();
+    let first = sandbox.image("1.png", [8, 8], |_, _| FLAT);
+    (2..=5000).for_each(|number| std::fs::hard_link(&first, sandbox.path(format!("{number}.png"))).unwrap());
+    let editor = Editor::open(&sandbox, &[sandbox.path("4321.png")]);
+    assert_eq!(thumbnail_color(&editor, "4320.png"), FLAT);
+    assert!(editor.query_all_by_label_contains(".png").count() < 20);
+}
+
+fn a_paste_to_many_is_undone_as_one() {
+    let sandbox = Sandbox::new();
+    let [a, _, _] = ["a.png", "b.png", "c.png"].map(|name| sandbox.flat(name, FLAT));
+    let saved = |name: &str| {
+        let chain = Chain::load(&sandbox.path(format!("{name}.png.halation.toml"))).unwrap_or_default();
+        chain.steps.iter().map(|step| step.settings.filter().id).collect::<Vec<_>>().join(" ")
+    };
+    std::fs::write(sandbox.path("c.png.halation.toml"), "version = 1\n[[step]]\nfilter = 'pad'").unwrap();
+    let mut editor = Editor::open(&sandbox, &[a]);
+    ["transpose", "invert"].into_iter().for_each(|id| editor.add_filter(id));
+    editor.ctrl(Key::A);
+    editor.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::V);
+    editor.event(Event::Paste(editor.chain().to_toml()));
+    editor.settle();
+    let pasted = ["transpose invert", "invert", "pad invert"];
+    assert_eq!(["a", "b", "c"].map(saved), pasted);
+
+    editor.ctrl(Key::Z);
+    assert_eq!(["a", "b", "c"].map(saved), ["transpose invert", "", "pad"]);
+    editor.ctrl(Key::Y);
+    assert_eq!(["a", "b", "c"].map(saved), pasted);
+}
+
+fn other_text_is_not_pasted() {
+    let mut editor = Editor::with_filters(&["invert"]);
+    editor.event(Event::Paste("Dear diary".to_owned()));
+    editor.settle();
+    assert!(editor.shows("neither an image nor edits"));
+    assert_eq!(editor.filter_ids(), ["invert"]);
+}

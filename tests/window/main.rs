@@ -1,0 +1,49 @@
+//! The editor's window: driven through egui_kittest, and for real on an X display (see `real_window`).
+
+mod canvas;
+mod chain_panel;
+mod controls;
+mod editor;
+mod export;
+mod files;
+mod library;
+mod real_window;
+mod shell;
+mod sidecars;
+mod x11;
+
+use libtest_mimic::{Arguments, Trial};
+
+/// Lists a module's tests, each a function that panics to fail.
+macro_rules! trials {
+    ($($test:ident),+ $(,)?) => {
+        pub fn trials() -> Vec<libtest_mimic::Trial> {
+            let module = module_path!().trim_start_matches("window::");
+            vec![$(libtest_mimic::Trial::test(format!("{module}::{}", stringify!($test)), || {
+                $test();
+                Ok(())
+            })),+]
+        }
+    };
+}
+use trials;
+
+fn main() {
+    let headless = [
+        canvas::trials,
+        chain_panel::trials,
+        controls::trials,
+        export::trials,
+        files::trials,
+        library::trials,
+        sidecars::trials,
+        shell::trials,
+    ];
+    let lacking = x11::lacking();
+    let real = real_window::trials().into_iter().map(|trial| match &lacking {
+        Some(program) => trial.with_ignored_flag(true).with_kind(format!("needs {program}")),
+        None => trial,
+    });
+    let all: Vec<Trial> = headless.into_iter().flat_map(|trials| trials()).chain(real).collect();
+    libtest_mimic::run(&Arguments::from_args(), all).exit();
+}
