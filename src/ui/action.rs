@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::app::Paste;
+use super::background::Task;
 use super::command::Command;
-use super::task::Task;
 use crate::chain::Chain;
 use crate::filters::{Filter, Param};
 use crate::pixels::ColorSpace;

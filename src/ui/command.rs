@@ -152,12 +152,12 @@ impl Command {
 
     /// Takes the command whose shortcut was pressed. Keys that a focused control uses are left to it.
     pub fn pressed(ctx: &Context) -> Option<Self> {
-        let (is_typing, has_focus) = (ctx.text_edit_focused(), ctx.memory(|memory| memory.focused().is_some()));
-        let is_free = |shortcut: &KeyboardShortcut| match shortcut.logical_key {
-            Key::ArrowLeft | Key::ArrowRight => !has_focus,
-            Key::A | Key::C | Key::V | Key::Y | Key::Z => !is_typing,
-            _ => !is_typing || shortcut.modifiers.command,
-        };
+        if ctx.text_edit_focused() {
+            return None;
+        }
+        let has_focus = ctx.memory(|memory| memory.focused().is_some());
+        let is_free =
+            |keys: &KeyboardShortcut| !has_focus || !matches!(keys.logical_key, Key::ArrowLeft | Key::ArrowRight);
         let bindings = Self::all().flat_map(|command| command.spec().shortcuts.iter().map(move |keys| (command, keys)));
         let mut bindings: Vec<_> = bindings.filter(|(_, keys)| is_free(keys)).collect();
         // A shortcut without Shift also matches with it, so those with it go first.

@@ -3,7 +3,7 @@
 use anyhow::Error;
 use eframe::egui::Context;
 
-use super::writer::Writer;
+use super::background::Writer;
 use crate::store::{Folders, Preferences};
 
 pub struct Memory {

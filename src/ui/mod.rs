@@ -2,31 +2,23 @@
 
 mod action;
 mod app;
+mod background;
 mod branding;
 mod canvas;
-mod chooser;
 mod command;
 mod controls;
+mod dialogs;
 mod export;
-mod file_dialog;
 mod filmstrip;
-mod help;
 mod histogram;
-mod history;
 mod key_queue;
-mod lazy_engine;
 mod library;
 mod memory;
 mod notices;
-mod overlay;
 mod panel;
-mod path_field;
 mod preview;
-mod prompts;
 mod recent;
-mod search;
 mod status_bar;
-mod task;
 mod text;
 mod theme;
 mod thumbnails;
@@ -35,7 +27,6 @@ mod trace;
 mod welcome;
 mod widgets;
 mod workspace;
-mod writer;
 
 use std::path::PathBuf;
 

@@ -75,7 +75,9 @@ fn image_summary(source: &Source, result: Option<Size>) -> String {
 
 /// Such as `CUDA · NVIDIA H100 · interop`.
 pub fn device_summary(preview: &Preview) -> String {
-    let Some(device) = &preview.device else { return "Starting…".to_owned() };
+    let Some(device) = &preview.device else {
+        return if preview.failure.is_some() { "No device" } else { "Starting…" }.to_owned();
+    };
     let route = preview.shown.as_ref().map(|frame| match frame.route {
         Route::Interop => " · interop",
         Route::HostCopy => " · host copy",

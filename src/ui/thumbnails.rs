@@ -9,8 +9,8 @@ use eframe::egui::{Color32, ColorImage, Context, Pos2, Rect, TextureHandle, Text
 use lucide_icons::Icon;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::lazy_engine::LazyEngine;
-use super::task::Task;
+use super::background::LazyEngine;
+use super::background::Task;
 use super::workspace::{Stored, Workspace};
 use super::{theme, widgets};
 use crate::chain::{Chain, Step};
@@ -36,6 +36,7 @@ pub struct Thumbnails {
     /// A few threads of their own, so that thumbnails never hold up the preview.
     pool: Option<Arc<ThreadPool>>,
     folders: Folders,
+    monitor: ColorSpace,
 }
 
 #[derive(Default)]
@@ -63,6 +64,7 @@ impl Thumbnails {
             engine: LazyEngine::new(DeviceChoice::Cpu, files),
             pool: ThreadPoolBuilder::new().num_threads(threads).build().ok().map(Arc::new),
             folders: folders.clone(),
+            monitor: ColorSpace::srgb(),
         }
     }
 
@@ -104,8 +106,13 @@ impl Thumbnails {
                 let small = self.by_image.get(&key.0).and_then(|entry| entry.small.clone());
                 let on_screen =
                     workspace.source().filter(|source| source.path == key.0).map(|source| source.image.clone());
-                let order =
-                    Order { path: key.0.clone(), image: small.or(on_screen), look, folders: self.folders.clone() };
+                let order = Order {
+                    path: key.0.clone(),
+                    image: small.or(on_screen),
+                    look,
+                    folders: self.folders.clone(),
+                    monitor: self.monitor.clone(),
+                };
                 let (engine, pool) = (self.engine.clone(), pool.clone());
                 self.running.push((key, Task::spawn(ctx, move || Ok(pool.install(|| order.make(&engine))))));
             }
@@ -135,6 +142,11 @@ impl Thumbnails {
         self.running.clear();
     }
 
+    pub fn set_monitor(&mut self, monitor: &ColorSpace) {
+        self.monitor = monitor.clone();
+        self.forget();
+    }
+
     pub fn is_busy(&self) -> bool {
         !self.running.is_empty()
     }
@@ -152,6 +164,7 @@ struct Order {
     image: Option<Image>,
     look: Option<Chain>,
     folders: Folders,
+    monitor: ColorSpace,
 }
 
 impl Order {
@@ -163,7 +176,9 @@ impl Order {
             let engine = engine.get()?;
             let image = self.image.map_or_else(|| io::open(&self.path).map(|source| source.image), Ok)?;
             let small = reduced(&engine, image)?;
-            let picture = picture(&engine, &small, &look).or_else(|_| picture(&engine, &small, &Chain::default()))?;
+            let with = |look| picture(&engine, &small, look, &self.monitor);
+            let unedited = Chain::default();
+            let picture = with(&look).or_else(|_| with(&unedited))?;
             Ok((small, picture))
         });
         Made { stored, look, pictures: pictures.ok() }
@@ -178,10 +193,10 @@ fn reduced(engine: &Engine, image: Image) -> Result<Image> {
     Ok(engine.render(&image, &chain, &Output::default(), &Progress::default())?.image)
 }
 
-fn picture(engine: &Engine, small: &Image, look: &Chain) -> Result<ColorImage> {
+fn picture(engine: &Engine, small: &Image, look: &Chain, monitor: &ColorSpace) -> Result<ColorImage> {
     let [red, green, blue, _] = theme::CHECKER[0].to_array();
     let output =
-        Output { sample: Some(Sample::U8), space: Some(ColorSpace::srgb()), background: Some([red, green, blue]) };
+        Output { sample: Some(Sample::U8), space: Some(monitor.clone()), background: Some([red, green, blue]) };
     let image = engine.render(small, look, &output, &Progress::default())?.image;
     let (size, samples) = ([image.size().width, image.size().height], image.to_interleaved::<u8>());
     Ok(if image.is_grey() { ColorImage::from_gray(size, &samples) } else { ColorImage::from_rgb(size, &samples) })

@@ -2,7 +2,7 @@
 
 use eframe::egui::{
     Align, Align2, Button, Color32, ComboBox, Context, Id, InnerResponse, Key, Label, Layout, Modal, Painter, Pos2,
-    Rect, Response, RichText, Role, Sense, StrokeKind, TextEdit, Ui, Vec2, WidgetInfo, vec2,
+    Rect, Response, RichText, Role, ScrollArea, Sense, StrokeKind, TextEdit, Ui, Vec2, WidgetInfo, vec2,
 };
 use lucide_icons::Icon;
 
@@ -143,7 +143,8 @@ pub fn dialog(ctx: &Context, title: &str, width: f32, contents: impl FnOnce(&mut
         ui.spacing_mut().item_spacing.y = theme::GAP;
         ui.label(RichText::new(title).font(theme::heading()).color(theme::TEXT_STRONG));
         ui.add_space(theme::GAP_SMALL);
-        contents(ui);
+        let tallest = ctx.content_rect().height() - 5.0 * theme::GAP_HUGE;
+        ScrollArea::vertical().max_height(tallest).min_scrolled_height(tallest).show(ui, contents);
     });
     shown.should_close()
 }

@@ -192,6 +192,7 @@ impl Folder {
     /// `halation` on the CPU, in this folder.
     pub fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_halation"));
+        command.env("HALATION_HOME", env!("CARGO_TARGET_TMPDIR"));
         command.current_dir(self.path("")).args(["--device", "cpu"]);
         command
     }

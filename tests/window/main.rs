@@ -7,6 +7,7 @@ mod editor;
 mod export;
 mod files;
 mod library;
+mod monkey;
 mod real_window;
 mod shell;
 mod sidecars;
@@ -36,6 +37,7 @@ fn main() {
         export::trials,
         files::trials,
         library::trials,
+        monkey::trials,
         sidecars::trials,
         shell::trials,
     ];

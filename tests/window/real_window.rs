@@ -12,18 +12,21 @@
 //! | `HALATION_TEST_ROUTE` | `host copy` or `interop`: what must be in the status bar | `host copy` |
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Instant;
 
 use eframe::egui::vec2;
 use image::{GenericImageView, RgbImage};
 
-use crate::editor::{Editor, FLAT, INVERTED, PATIENCE, Sandbox};
+use crate::editor::{Editor, FLAT, INVERTED, PATIENCE, SCREEN, Sandbox};
 use crate::x11::{Display, Window, setting};
 
 crate::trials![
     drag_compare_and_export,
     pixels_are_one_for_one_at_every_display_scale,
     edits_survive_a_kill,
+    quitting_keeps_the_last_edit_and_the_windows_size,
+    files_come_from_the_desktops_dialog_or_a_typed_path,
     edits_and_images_pass_through_the_clipboard
 ];
 
@@ -119,7 +122,13 @@ fn drag_compare_and_export() {
     assert_same(&cut(&split, before), &cut(&original, before), "left of the split");
     assert_same(&cut(&split, after), &cut(&edited, after), "right of the split");
 
-    window.key("s");
+    // This halves the viewport, so the textures are made anew, and again on the way back.
+    window.key("y");
+    window.await_frame(|frame| frame["pane"][2].as_f64() < Some(width.into()));
+    let (both, half) = (window.screenshot("side-by-side"), window.pane()[2]);
+    assert!(mean(&cut(&both, band(0, half))) < mean(&cut(&both, band(width - half, width))));
+
+    window.key("y");
     window.key("1");
     window.await_frame(|frame| frame["scale"] == 1.0);
     assert_device(&window);
@@ -128,6 +137,7 @@ fn drag_compare_and_export() {
     let visible = [(i64::from(left) - x) as u32, (i64::from(top) - y) as u32, width, height];
     let exported = export(&mut window, &sandbox.path("exported.png"));
     assert_same(&shown, &cut(&exported, visible), "the 100% view against the export");
+    window.quit();
 }
 
 fn pixels_are_one_for_one_at_every_display_scale() {
@@ -183,4 +193,38 @@ fn edits_and_images_pass_through_the_clipboard() {
     window.key("ctrl+v");
     window.await_frame(|frame| frame["filters"] == 0);
     assert_eq!(color(&window, "pasted-image"), [250, 249, 248]);
+}
+
+fn quitting_keeps_the_last_edit_and_the_windows_size() {
+    let (display, sandbox) = (Display::new(), Sandbox::new());
+    let path = sandbox.flat("photo.png", FLAT);
+    let mut window = Window::open(&display, &sandbox, &path, 1.0);
+    window.resize(SCREEN);
+    window.type_text("/invert");
+    window.key("Return");
+    window.quit();
+    let window = Window::open(&display, &sandbox, &path, 1.0);
+    assert_eq!((window.size(), color(&window, "reopened")), (SCREEN, INVERTED));
+}
+
+fn files_come_from_the_desktops_dialog_or_a_typed_path() {
+    let (display, sandbox) = (Display::new(), Sandbox::new());
+    let [first, typed, picked] = [1, 2, 3].map(|level| sandbox.flat(format!("{level}/photo.png"), [level; 3]));
+    let mut window = Window::open(&display, &sandbox, &first, 1.0);
+    window.key("ctrl+o");
+    window.await_event("typing", |title| title == "Open");
+    window.key("ctrl+a");
+    window.type_text(typed.to_str().unwrap());
+    window.key("Return");
+    window.await_event("image", |_| true);
+    window.await_frame(|_| true);
+    assert_eq!(color(&window, "typed"), [2; 3]);
+
+    let zenity = sandbox.path("zenity");
+    std::fs::write(&zenity, format!("#!/bin/sh\necho '{}'\n", picked.display())).unwrap();
+    assert!(Command::new("chmod").arg("+x").arg(zenity).status().unwrap().success());
+    window.key("ctrl+o");
+    window.await_event("image", |_| true);
+    window.await_frame(|_| true);
+    assert_eq!(color(&window, "picked"), [3; 3]);
 }

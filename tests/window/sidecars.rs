@@ -15,6 +15,7 @@ crate::trials![
     a_read_only_folder_keeps_its_edits_elsewhere,
     an_unreadable_sidecar_is_reported_and_kept,
     another_programs_change_is_not_replaced,
+    opening_again_takes_up_a_change_from_elsewhere,
     apply_uses_the_sidecar_when_given_no_chain,
     format_1_still_opens,
 ];
@@ -131,4 +132,15 @@ fn format_1_still_opens() {
     editor.key(Key::Enter);
     let exported = read(sandbox.path("photo-edited.tif"));
     assert_eq!((exported.size(), exported.sample()), (Size::new(300, 200), Sample::U16));
+}
+
+fn opening_again_takes_up_a_change_from_elsewhere() {
+    let mut editor = Editor::with_filters(&["invert"]);
+    let sandbox = editor.sandbox.clone();
+    fs::write(sandbox.path(SIDECAR), "version = 1\n[[step]]\nfilter = 'median'\n").unwrap();
+    editor.ctrl(Key::L);
+    editor.enter(sandbox.path("photo.png"));
+    assert_eq!(editor.filter_ids(), ["median"]);
+    editor.ctrl(Key::Z);
+    assert_eq!(editor.restart("photo.png").color(), INVERTED);
 }

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::RecvTimeoutError::Disconnected;
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 
 use eframe::egui::{Pos2, Vec2, vec2};
@@ -74,7 +75,7 @@ pub struct Window<'a> {
     display: &'a Display,
     id: String,
     trace: mpsc::Receiver<Value>,
-    _program: Owned,
+    program: Owned,
     /// The trace's account of the newest exact frame.
     pub frame: Value,
 }
@@ -85,6 +86,8 @@ impl<'a> Window<'a> {
         let mut halation = display.command(setting("BINARY").unwrap_or(env!("CARGO_BIN_EXE_halation").to_owned()));
         halation.arg(image).args(["--device", &setting("DEVICE").unwrap_or("cpu".to_owned())]);
         halation.env("HALATION_HOME", sandbox.home()).env("HALATION_TRACE", "1");
+        // The only file dialog is one that a test puts in its own folder.
+        halation.env("DBUS_SESSION_BUS_ADDRESS", "disabled:").env("PATH", sandbox.path(""));
         halation.env("WINIT_X11_SCALE_FACTOR", scale.to_string());
         let mut program = Owned(halation.stderr(Stdio::piped()).spawn().unwrap());
 
@@ -95,7 +98,7 @@ impl<'a> Window<'a> {
                 serde_json::from_str(&line).map_or_else(|_| eprintln!("{line}"), |event| _ = sender.send(event));
             }
         });
-        let mut window = Self { display, id: String::new(), trace, _program: program, frame: Value::Null };
+        let mut window = Self { display, id: String::new(), trace, program, frame: Value::Null };
         window.await_frame(|_| true);
         window.id = display.xdotool("search --onlyvisible --name Halation$").trim().to_owned();
         display.xdotool(&format!("windowfocus --sync {}", window.id));
@@ -133,6 +136,21 @@ impl<'a> Window<'a> {
         if self.frame["generation"].as_u64() < generation {
             self.await_frame(|frame| frame["generation"].as_u64() >= generation);
         }
+    }
+
+    /// Presses Ctrl+Q, and expects a clean exit.
+    pub fn quit(mut self) {
+        self.key("ctrl+q");
+        while let Ok(event) = self.trace.recv_timeout(PATIENCE).inspect_err(|cause| assert_eq!(*cause, Disconnected)) {
+            assert_ne!(event["event"], "error", "{event}");
+        }
+        assert!(self.program.0.wait().unwrap().success());
+    }
+
+    pub fn resize(&mut self, size: Vec2) {
+        let before = self.frame["pane"].clone();
+        self.display.xdotool(&format!("windowsize {} {} {}", self.id, size.x, size.y));
+        self.await_frame(|frame| frame["pane"] != before);
     }
 
     pub fn key(&self, key: &str) {

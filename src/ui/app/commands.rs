@@ -11,13 +11,13 @@ use crate::io;
 use crate::pixels::ColorSpace;
 use crate::ui::action::Action;
 use crate::ui::canvas::Compare;
-use crate::ui::chooser::Chooser;
 use crate::ui::command::{Availability, Command, Needs};
+use crate::ui::dialogs::Overlay;
+use crate::ui::dialogs::chooser::Chooser;
+use crate::ui::dialogs::desktop::{Question, Want};
+use crate::ui::dialogs::picker;
+use crate::ui::dialogs::prompts::NamePrompt;
 use crate::ui::export::Offer;
-use crate::ui::file_dialog::{Question, Want};
-use crate::ui::overlay::Overlay;
-use crate::ui::panel::picker;
-use crate::ui::prompts::NamePrompt;
 use crate::ui::workspace::Direction;
 use crate::ui::{branding, trace};
 

@@ -10,9 +10,9 @@ use crate::filters::{Filter, Kind, Param, Value};
 use crate::io;
 use crate::store::{Folders, Preset};
 use crate::ui::action::Action;
-use crate::ui::file_dialog::Want;
-use crate::ui::history::Stamp;
+use crate::ui::dialogs::desktop::Want;
 use crate::ui::text;
+use crate::ui::workspace::Stamp;
 use crate::ui::workspace::{Direction, has_extension};
 
 pub(super) fn check_length(steps: usize) -> Result<()> {

@@ -8,8 +8,8 @@ use lucide_icons::Icon;
 use super::App;
 use crate::chain::Step;
 use crate::ui::action::{Action, Actions, Trial};
+use crate::ui::dialogs::Overlay;
 use crate::ui::library::Library;
-use crate::ui::overlay::Overlay;
 use crate::ui::status_bar::StatusBar;
 use crate::ui::top_bar::TopBar;
 use crate::ui::{notices, text, theme, widgets};
@@ -76,18 +76,23 @@ impl App {
             let cause = device.reason.as_deref().unwrap_or("no cause given");
             format!("The GPU failed, and the CPU took over. Your edits are intact. ({cause})")
         });
-        let failed = self.preview.failure.as_ref().map(|cause| format!("The picture is out of date: {cause}"));
+        let failed = self.preview.failure.as_ref().map(|cause| format!("The picture cannot be rendered: {cause}"));
         if let Some(text) = failed.or(took_over) {
-            notices::banner(ui, "device", &text, |ui| {
+            notices::banner(ui, "device", &text::prose(&text), |ui| {
                 actions.extend(widgets::button(ui, Icon::RotateCcw, "Retry").clicked().then_some(Action::RetryDevice));
             });
         }
         if let Some(problem) = self.workspace.record().and_then(|record| record.problem.as_ref()) {
-            notices::banner(ui, "sidecar", &format!("Edits to this image are not being saved: {problem}"), |ui| {
-                let save = widgets::button(ui, Icon::Save, "Save anyway");
-                let is_clicked = save.on_hover_text("A file that is in the way is kept, as .bak").clicked();
-                actions.extend(is_clicked.then_some(Action::SaveRegardless));
-            });
+            notices::banner(
+                ui,
+                "sidecar",
+                &text::prose(&format!("Edits to this image are not being saved: {problem}")),
+                |ui| {
+                    let save = widgets::button(ui, Icon::Save, "Save anyway");
+                    let is_clicked = save.on_hover_text("A file that is in the way is kept, as .bak").clicked();
+                    actions.extend(is_clicked.then_some(Action::SaveRegardless));
+                },
+            );
         }
     }
 

@@ -16,20 +16,20 @@ use eframe::glow;
 pub use self::clipboard::Paste;
 use self::quitting::Quitting;
 use super::action::{Action, Actions, Trial};
+use super::background::Task;
 use super::canvas::Canvas;
 use super::command::{BEFORE_KEYS, Command};
+use super::dialogs::Overlay;
 use super::export::Exports;
 use super::filmstrip::Filmstrip;
-use super::history::History;
 use super::key_queue::KeyQueue;
 use super::memory::Memory;
 use super::notices::Notices;
-use super::overlay::Overlay;
 use super::panel::ChainPanel;
 use super::preview::{Preview, Wanted};
-use super::task::Task;
 use super::thumbnails::Thumbnails;
 use super::welcome::Welcome;
+use super::workspace::History;
 use super::workspace::{Arrival, Workspace};
 use super::{Setup, text, theme, trace};
 use crate::chain::Chain;
@@ -120,13 +120,17 @@ impl App {
         self.preview.device = Some(device);
     }
 
+    fn has_dialog(&self) -> bool {
+        self.overlay.is_some() || self.exports.is_asking()
+    }
+
     /// Takes in the work of other threads.
     fn collect(&mut self, window: &mut eframe::Frame, actions: &mut Actions) {
         if let Some(device) = self.preview.receive(&self.ctx, window) {
             self.set_device(device);
         }
         // An image that arrives waits for an open dialog or a drag, which are about the image before it.
-        if self.overlay.is_none() && !self.workspace.history().is_some_and(History::is_dragging) {
+        if !self.has_dialog() && !self.workspace.history().is_some_and(History::is_dragging) {
             match self.workspace.poll(&self.ctx) {
                 Some(Ok(arrival)) => self.greet(arrival),
                 Some(Err(error)) => actions.push(Action::Fail(error)),
@@ -139,11 +143,11 @@ impl App {
 
     fn greet(&mut self, arrival: Arrival) {
         let Some(source) = self.workspace.source() else { return };
+        trace::event("image", || text::readable(&source.path).into());
         self.canvas.camera.image = source.image.size();
-        if arrival.is_another_file {
-            self.canvas.camera.fit();
-        }
+        // Neighbours and pages keep the zoom, so that they can be compared.
         if let Some(opened) = arrival.opened {
+            self.canvas.camera.fit();
             self.memory.preferences.note_recent(&opened);
             self.thumbnails.forget();
         }
@@ -154,7 +158,7 @@ impl App {
     /// Takes the input that belongs to no part.
     fn listen(&mut self, actions: &mut Actions) {
         let ctx = &self.ctx;
-        let is_free = self.overlay.is_none() && !self.exports.is_asking();
+        let is_free = !self.has_dialog();
         let holds_key =
             ctx.input(|input| !input.modifiers.command && BEFORE_KEYS.iter().any(|&key| input.key_down(key)));
         self.canvas.is_peeking = is_free && holds_key && !ctx.text_edit_focused();

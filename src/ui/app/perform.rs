@@ -10,9 +10,9 @@ use crate::chain::Chain;
 use crate::pixels::ColorSpace;
 use crate::store::{Preset, StoredPath};
 use crate::ui::action::{Action, Actions};
-use crate::ui::overlay::Overlay;
-use crate::ui::prompts::Confirmation;
-use crate::ui::task::Task;
+use crate::ui::background::Task;
+use crate::ui::dialogs::Overlay;
+use crate::ui::dialogs::prompts::Confirmation;
 use crate::ui::text;
 use crate::ui::workspace::has_extension;
 
@@ -109,6 +109,7 @@ impl App {
     }
 
     pub(super) fn set_monitor(&mut self, space: ColorSpace, path: Option<PathBuf>) {
+        self.thumbnails.set_monitor(&space);
         self.canvas.camera.monitor = space;
         self.memory.preferences.monitor_profile = path.as_deref().map(StoredPath::new);
     }

@@ -138,6 +138,7 @@ fn coordinates(ui: &mut Ui, points: &mut [Point], selected: Option<usize>) -> Op
             ui.label(widgets::caption("Click to add a point, double-click to remove it"));
             return;
         };
+        ui.spacing_mut().interact_size.x = 2.0 * theme::ROW;
         for (axis, name) in ["Input", "Output"].into_iter().enumerate() {
             ui.label(widgets::caption(name));
             let mut point = points[index];

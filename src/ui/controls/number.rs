@@ -3,15 +3,13 @@
 use std::cell::RefCell;
 
 use anyhow::Result;
-use eframe::egui::{Color32, DragValue, Ui, vec2};
+use eframe::egui::{Color32, DragValue, Ui};
 use lucide_icons::Icon;
 
 use super::slider::{self, Scale};
 use super::{Edit, name_label};
 use crate::filters::{Kind, Number, Param, Value};
 use crate::ui::{text, theme, widgets};
-
-const FIELD_WIDTH: f32 = 48.0;
 
 pub fn show(ui: &mut Ui, param: &Param, number: &Number, value: Option<f64>) -> Option<Edit> {
     let name = text::label(param.name);
@@ -48,7 +46,11 @@ pub fn field(ui: &mut Ui, name: &str, param: &Param, value: Option<f64>) -> Opti
     };
     let start = value.unwrap_or(number.slider[0]);
     let mut dragged = start;
-    let unit = if value.is_some() && !number.unit.is_empty() { format!(" {}", number.unit) } else { String::new() };
+    let unit = match number.unit {
+        unit if value.is_none() || unit.eq_ignore_ascii_case(param.name) => String::new(),
+        unit if unit.starts_with(char::is_alphabetic) => format!(" {unit}"),
+        sign => sign.to_owned(),
+    };
     let field = DragValue::new(&mut dragged)
         .range(number.min..=number.max)
         .clamp_existing_to_range(false)
@@ -56,8 +58,7 @@ pub fn field(ui: &mut Ui, name: &str, param: &Param, value: Option<f64>) -> Opti
         .update_while_editing(false)
         .custom_formatter(|_, _| shown.clone())
         .custom_parser(parse)
-        .suffix(unit)
-        .min_size(vec2(FIELD_WIDTH, ui.spacing().interact_size.y));
+        .suffix(unit);
     ui.add(field).accessible_name(name);
     match typed.into_inner() {
         Some(Ok(Value::Number(typed))) => Some(Ok(typed)),

@@ -132,8 +132,9 @@ fn paint(ui: &Ui, response: &Response, scale: &Scale, track: Rangef, value: Opti
     let Some(value) = value else { return };
 
     let x = |value| lerp(track, scale.position(value) as f32);
-    // The fill starts at zero where the track has both signs, and otherwise at its left end.
-    let from = if scale.0.slider[0] < 0.0 { x(0.0) } else { response.rect.left() };
+    // The fill starts at a neutral middle, at zero where the track has both signs, or else at its left end.
+    let neutral = scale.0.default.filter(|&default| scale.position(default) == 0.5);
+    let from = neutral.or((scale.0.slider[0] < 0.0).then_some(0.0)).map_or(response.rect.left(), x);
     let is_default = scale.0.default == Some(value);
     rail(Rangef::new(from, x(value)), if is_default { theme::TEXT_FAINT } else { theme::ACCENT });
     let is_active = response.hovered() || response.is_pointer_button_down_on() || response.has_focus();

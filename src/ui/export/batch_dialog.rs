@@ -13,8 +13,8 @@ use crate::chain::Chain;
 use crate::export::{Action as Planned, Batch, Existing, Job, NamePattern, Target};
 use crate::store::{self, ExportPreferences, Folders};
 use crate::ui::action::Actions;
-use crate::ui::path_field::PathField;
-use crate::ui::task::Task;
+use crate::ui::background::Task;
+use crate::ui::dialogs::path_field::PathField;
 use crate::ui::{text, theme, widgets};
 
 /// What the editor offers to a batch.

@@ -104,5 +104,6 @@ fn size(ui: &mut Ui, long_edge: &mut Option<usize>, actions: &mut Actions) {
 }
 
 fn typed(ui: &mut Ui, name: &str, param: Param, value: f64, actions: &mut Actions) -> Option<f64> {
+    ui.spacing_mut().interact_size.x = 2.0 * theme::ROW;
     number::field(ui, name, &param, Some(value))?.map_err(|error| actions.push(Action::Fail(error))).ok()
 }

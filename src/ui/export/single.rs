@@ -12,7 +12,7 @@ use crate::export::{Format, Options};
 use crate::io::{self, Source};
 use crate::store::{ExportPreferences, StoredPath};
 use crate::ui::action::Actions;
-use crate::ui::path_field::PathField;
+use crate::ui::dialogs::path_field::PathField;
 use crate::ui::{text, theme, widgets};
 
 pub struct SingleDialog {

@@ -1,7 +1,6 @@
 //! The panel at the right: the histogram, and the chain as a list of cards.
 
 mod card;
-pub mod picker;
 
 use std::collections::HashSet;
 

@@ -9,7 +9,7 @@ use eframe::egui::Context;
 use super::{Records, Stored};
 use crate::io::{self, Source};
 use crate::store::Folders;
-use crate::ui::task::Task;
+use crate::ui::background::Task;
 
 /// One may be for an image that the user has already passed.
 const MOST_RUNNING: usize = 2;

@@ -1,5 +1,6 @@
 //! The images that are open: their list, the one on screen, and the edits of each.
 
+mod history;
 mod listing;
 mod loader;
 mod records;
@@ -11,12 +12,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use eframe::egui::Context;
 
+pub use self::history::{History, Stamp};
 use self::listing::Listing;
 pub use self::listing::has_extension;
 use self::loader::{Address, Loaded, Loader};
 pub use self::records::{Direction, Record, Records, Stored};
-use super::history::History;
-use super::task::Task;
+use super::background::Task;
 use crate::io::Source;
 use crate::store::Folders;
 
@@ -36,8 +37,6 @@ pub struct Workspace {
 
 /// An image has come on screen.
 pub struct Arrival {
-    /// Otherwise it is another page of the same one.
-    pub is_another_file: bool,
     /// The file or folder that the user opened, unless they came from a neighbour.
     pub opened: Option<PathBuf>,
 }
@@ -96,13 +95,12 @@ impl Workspace {
                 (self.files, self.cursor, self.is_going_back) = (listing.files, listing.first, false);
                 self.selection.clear();
                 self.source = Some(loaded?.admit_to(&mut self.records));
-                Ok(Arrival { is_another_file: true, opened: Some(listing.origin) })
+                Ok(Arrival { opened: Some(listing.origin) })
             }));
         }
         Some(self.loader.poll(ctx, &mut self.records)?.map(|source| {
-            let is_another_file = self.path() != Some(&source.path);
             self.source.replace(source).into_iter().for_each(|old| self.loader.keep(old));
-            Arrival { is_another_file, opened: None }
+            Arrival { opened: None }
         }))
     }
 

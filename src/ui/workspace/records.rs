@@ -3,26 +3,29 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 
 use anyhow::Result;
 use eframe::egui::Context;
 
+use super::history::{History, Stamp};
 use crate::chain::{Chain, Edits, Version};
 use crate::store::{Folders, Sidecar};
-use crate::ui::history::{History, Stamp};
-use crate::ui::writer::Writer;
+use crate::ui::background::Writer;
 
 /// An image's sidecar, as another thread found it.
 pub struct Stored {
     image: PathBuf,
     sidecar: Sidecar,
     pub edits: Result<Edits>,
+    read_at: Instant,
 }
 
 impl Stored {
     pub fn read(image: &Path, folders: &Folders) -> Self {
+        let read_at = Instant::now();
         let (sidecar, edits) = Sidecar::open(image, folders);
-        Self { image: image.to_owned(), sidecar, edits }
+        Self { image: image.to_owned(), sidecar, edits, read_at }
     }
 }
 
@@ -41,6 +44,11 @@ impl Record {
     fn edits(&self) -> Edits {
         Edits { chain: self.history.settled().clone(), versions: self.versions.clone() }
     }
+
+    fn has_unsaved_edits(&self) -> bool {
+        let is_refused = self.problem.is_some() && !self.saved.is_empty();
+        is_refused || self.history.chain != self.saved.chain || self.versions != self.saved.versions
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,21 +62,41 @@ pub struct Records {
     /// Those that may have changed since they were saved.
     touched: HashSet<PathBuf>,
     writer: Writer<(PathBuf, Result<()>)>,
+    /// A sidecar that was read before this may lack what was written since.
+    last_saved_at: Instant,
 }
 
 impl Records {
     pub fn new(ctx: &Context) -> Self {
-        Self { by_image: HashMap::new(), touched: HashSet::new(), writer: Writer::new(ctx) }
+        Self {
+            by_image: HashMap::new(),
+            touched: HashSet::new(),
+            writer: Writer::new(ctx),
+            last_saved_at: Instant::now(),
+        }
     }
 
-    /// An image that is already known keeps its history.
-    pub fn admit(&mut self, Stored { image, sidecar, edits }: Stored) {
-        self.by_image.entry(image).or_insert_with(|| {
-            let problem = edits.as_ref().err().map(|error| format!("{error:#}"));
-            let saved = edits.unwrap_or_default();
-            let (history, versions) = (History::new(saved.chain.clone()), saved.versions.clone());
-            Record { history, versions, problem, saved, sidecar: Arc::new(Mutex::new(sidecar)) }
-        });
+    /// An image that is already known keeps its history, and any edits that are not saved. Otherwise it takes up
+    /// what another program has done to its sidecar.
+    pub fn admit(&mut self, Stored { image, sidecar, edits, read_at }: Stored) {
+        let is_fresh = !self.is_saving() && read_at > self.last_saved_at;
+        let sidecar = Arc::new(Mutex::new(sidecar));
+        match (self.by_image.get_mut(&image), edits) {
+            (None, edits) => {
+                let problem = edits.as_ref().err().map(|error| format!("{error:#}"));
+                let saved = edits.unwrap_or_default();
+                let (history, versions) = (History::new(saved.chain.clone()), saved.versions.clone());
+                self.by_image.insert(image, Record { history, versions, problem, saved, sidecar });
+            }
+            (Some(record), Ok(edits)) if is_fresh && !record.has_unsaved_edits() => {
+                if edits != record.saved {
+                    record.history.replace(edits.chain.clone(), "Changed elsewhere".to_owned(), Stamp::next(false));
+                    record.versions.clone_from(&edits.versions);
+                }
+                (record.saved, record.sidecar, record.problem) = (edits, sidecar, None);
+            }
+            _ => {}
+        }
     }
 
     pub fn get(&self, image: &Path) -> Option<&Record> {
@@ -114,6 +142,7 @@ impl Records {
     /// Hands what has changed to the writer, and notes what it could not save.
     pub fn save_changes(&mut self) {
         for (image, outcome) in self.writer.poll().into_iter().flatten() {
+            self.last_saved_at = Instant::now();
             if let Some(record) = self.by_image.get_mut(&image) {
                 // The first cause is the one that explains the rest.
                 let earlier = record.problem.take();
@@ -149,16 +178,19 @@ impl Records {
 
     /// The images whose edits are in no sidecar.
     pub fn unsaved(&self) -> Vec<&Path> {
-        let is_unsaved = |record: &Record| record.problem.is_some() && !record.saved.is_empty();
-        let mut images: Vec<_> =
-            self.by_image.iter().filter(|(_, record)| is_unsaved(record)).map(|(image, _)| image.as_path()).collect();
+        let mut images: Vec<_> = self
+            .by_image
+            .iter()
+            .filter(|(_, record)| record.has_unsaved_edits())
+            .map(|(image, _)| image.as_path())
+            .collect();
         images.sort();
         images
     }
 
     /// The chains that are known. An image with a damaged sidecar and no edits has none.
     pub fn chains(&self) -> HashMap<PathBuf, Chain> {
-        let known = self.by_image.iter().filter(|(_, record)| record.problem.is_none() || !record.saved.is_empty());
+        let known = self.by_image.iter().filter(|(_, record)| record.problem.is_none() || record.has_unsaved_edits());
         known.map(|(image, record)| (image.clone(), record.history.settled().clone())).collect()
     }
 }

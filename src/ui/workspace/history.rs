@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::text;
 use crate::chain::{Chain, Step};
 use crate::filters::Value;
+use crate::ui::text;
 
 const MOST_ENTRIES: usize = 1000;
 /// A nudge or a double-click this soon after a change to the same number amends that change.

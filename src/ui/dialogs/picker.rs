@@ -2,8 +2,8 @@
 
 use lucide_icons::Icon;
 
+use super::search::{Item, Search};
 use crate::filters::{self, Filter, Group};
-use crate::ui::search::{Item, Search};
 
 pub fn new() -> Search<&'static Filter> {
     let of_group = |group| filters::ALL.iter().copied().filter(move |filter| filter.group == group);

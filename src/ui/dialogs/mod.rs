@@ -1,13 +1,21 @@
-//! The one dialog or list that lies over the window.
+//! Dialogs and lists that lie over the window, one at a time.
+
+pub mod chooser;
+pub mod desktop;
+mod help;
+pub mod path_field;
+pub mod picker;
+pub mod prompts;
+mod search;
 
 use eframe::egui::{Align2, Context, vec2};
 
+use self::chooser::Chooser;
+use self::prompts::{Confirmation, NamePrompt};
+use self::search::{Item, Outcome, Search};
 use super::action::{Action, Actions};
-use super::chooser::Chooser;
 use super::command::{Availability, Command};
-use super::prompts::{Confirmation, NamePrompt};
-use super::search::{Item, Outcome, Search};
-use super::{help, theme};
+use super::theme;
 use crate::filters::Filter;
 
 pub enum Overlay {

@@ -2,8 +2,8 @@
 
 use eframe::egui::{Context, Ui};
 
-use super::command::Command;
-use super::{theme, widgets};
+use crate::ui::command::Command;
+use crate::ui::{theme, widgets};
 
 const GESTURES: &[(&str, &str)] = &[
     ("Show the image before its edits", "Hold \\ or B"),

@@ -6,7 +6,7 @@ use eframe::egui::{
 };
 use lucide_icons::Icon;
 
-use super::{theme, widgets};
+use crate::ui::{theme, widgets};
 
 const TALLEST: f32 = 420.0;
 

@@ -5,11 +5,11 @@ use std::path::{MAIN_SEPARATOR_STR, PathBuf};
 use eframe::egui::{Context, Ui};
 use lucide_icons::Icon;
 
-use super::action::{Action, Actions};
-use super::file_dialog::{Asking, Question, Want};
+use super::desktop::{Asking, Question, Want};
 use super::path_field::PathField;
-use super::task::Task;
-use super::{text, widgets};
+use crate::ui::action::{Action, Actions};
+use crate::ui::background::Task;
+use crate::ui::{text, trace, widgets};
 
 pub struct Chooser {
     question: Question,
@@ -39,6 +39,9 @@ impl Chooser {
         let mut answer = None;
         if let Some(result) = self.native.as_ref().and_then(Task::poll) {
             (self.native, answer) = (None, result.ok().flatten());
+            if answer.is_none() {
+                trace::event("typing", || self.question.title.into());
+            }
         }
         let is_dismissed = widgets::dialog(ctx, self.question.title, 520.0, |ui| {
             let typed = if self.native.is_some() { self.show_waiting(ui) } else { self.show_field(ui) };

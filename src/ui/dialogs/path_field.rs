@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use eframe::egui::{Align, Layout, Response, Ui, vec2};
 use lucide_icons::Icon;
 
-use super::file_dialog::{Asking, Question, Want};
-use super::{text, theme, widgets};
+use super::desktop::{Asking, Question, Want};
+use crate::ui::{text, theme, widgets};
 
 pub struct PathField {
     text: String,

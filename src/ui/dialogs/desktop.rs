@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use eframe::egui::Context;
 
-use super::task::Task;
-use super::text;
+use crate::ui::background::Task;
+use crate::ui::text;
 
 /// A missing dialog answers as Cancel does, only sooner than a person can.
 const QUICKEST_CANCEL: Duration = Duration::from_millis(500);

@@ -3,8 +3,8 @@
 use eframe::egui::Context;
 use lucide_icons::Icon;
 
-use super::action::{Action, Actions};
-use super::{theme, widgets};
+use crate::ui::action::{Action, Actions};
+use crate::ui::{theme, widgets};
 
 const WIDTH: f32 = 420.0;
 
