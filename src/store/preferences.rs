@@ -93,6 +93,10 @@ impl Preferences {
                 text => toml::from_str(&text?).map_err(|error| anyhow::anyhow!("{}", error.message()))?,
             };
             ensure!(preferences.version <= VERSION, "it is from a newer Halation");
+            let Layout { window_size: [width, height], chain_width, library_width, .. } = preferences.layout;
+            let lengths = [width, height, chain_width, library_width];
+            ensure!(lengths.iter().all(|length| (1.0..=16384.0).contains(length)), "its layout has an impossible size");
+            ensure!((1..=100).contains(&preferences.export.options.quality), "its quality is not from 1 to 100");
             Ok(preferences)
         };
         read().with_context(|| format!("cannot read {}", path.display()))

@@ -11,7 +11,7 @@ mod dialogs;
 mod export;
 mod filmstrip;
 mod histogram;
-mod key_queue;
+mod input_queue;
 mod library;
 mod memory;
 mod notices;

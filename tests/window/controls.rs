@@ -9,6 +9,7 @@ crate::trials![
     a_number_out_of_range_is_refused_with_its_range,
     a_double_click_resets_in_one_step,
     shift_drags_finely,
+    arrow_keys_and_screen_readers_move_a_slider,
     radii_are_logarithmic,
     the_wheel_changes_no_value,
     an_unset_number_is_set_and_cleared,
@@ -66,6 +67,15 @@ fn shift_drags_finely() {
         number(&editor, "ev")
     });
     assert_eq!((coarse / fine).round(), 10.0);
+}
+
+fn arrow_keys_and_screen_readers_move_a_slider() {
+    let mut editor = Editor::with_filters(&["exposure"]);
+    editor.control("EV").set_value_accesskit(1.5);
+    editor.control("EV").focus();
+    editor.settle();
+    [Key::ArrowRight, Key::ArrowRight, Key::ArrowRight, Key::ArrowLeft].into_iter().for_each(|key| editor.key(key));
+    assert_eq!(editor.value("ev"), "1.52");
 }
 
 fn radii_are_logarithmic() {

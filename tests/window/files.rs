@@ -13,6 +13,7 @@ crate::trials![
     a_typed_path_and_a_drop_open_images,
     a_bad_file_leaves_the_image_and_its_edits,
     arrows_walk_a_folder_past_a_bad_file,
+    sidecars_among_the_named_files_are_passed_over,
     a_chain_is_saved_and_loaded,
     a_chain_replaces_nothing_unasked,
     a_bad_chain_is_refused_with_its_cause,
@@ -86,6 +87,12 @@ fn arrows_walk_a_folder_past_a_bad_file() {
     assert_eq!(editor.color(), INVERTED);
     editor.ctrl(Key::Z);
     assert_eq!(editor.color(), FLAT, "the history was kept");
+}
+
+fn sidecars_among_the_named_files_are_passed_over() {
+    let sandbox = Editor::with_filters(&["invert"]).sandbox;
+    let editor = Editor::open(&sandbox, &["photo.png.halation.toml", "photo.png"].map(|name| sandbox.path(name)));
+    assert_eq!(editor.color(), INVERTED);
 }
 
 fn a_chain_is_saved_and_loaded() {

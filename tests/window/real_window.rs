@@ -102,18 +102,19 @@ fn drag_compare_and_export() {
 
     let knob = twin.rect("EV").center();
     window.move_to(knob);
-    window.button(true);
+    window.hold_button();
     for step in 1..=3 {
         window.move_to(knob + vec2(10.0 * step as f32, 0.0));
         window.await_frame(|frame| frame["is_dragging"] == true);
         let now = mean(&cut(&window.screenshot("dragging"), band(0, width)));
         assert!(now > brightness, "the picture follows the drag: {brightness} became {now}");
-        println!("a frame of the drag took {} ms", window.frame["render_ms"]);
+        println!("an exact frame of the drag took {:.1} ms", window.frame["render_ms"].as_f64().unwrap());
         brightness = now;
     }
-    window.button(false);
+    window.flick_away();
     window.await_edit();
     let edited = window.screenshot("edited");
+    assert_eq!(mean(&cut(&edited, band(0, width))), brightness, "the slider stays where it was let go");
 
     window.key("s");
     window.await_frame(|frame| frame["has_before"] == true);

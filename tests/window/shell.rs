@@ -11,7 +11,7 @@ crate::trials![
     menus_and_the_palette_run_commands,
     typing_runs_no_shortcut,
     a_banner_offers_retry_when_the_cpu_took_over,
-    preferences_from_a_newer_release_are_left_alone,
+    unreadable_preferences_are_left_alone,
     the_layout_and_recent_files_are_remembered,
     dialogs_fit_a_small_screen,
     an_idle_window_draws_nothing,
@@ -60,14 +60,21 @@ fn a_banner_offers_retry_when_the_cpu_took_over() {
     assert_eq!(editor.color(), INVERTED);
 }
 
-fn preferences_from_a_newer_release_are_left_alone() {
-    let sandbox = Sandbox::new();
-    let path = sandbox.home().join("config/preferences.toml");
-    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-    std::fs::write(&path, "version = 2\n").unwrap();
-    let editor = Editor::open(&sandbox, &[sandbox.flat("photo.png", FLAT)]);
-    assert!(editor.shows("Settings will not be remembered") && editor.shows("newer Halation"));
-    assert_eq!(std::fs::read_to_string(path).unwrap(), "version = 2\n");
+fn unreadable_preferences_are_left_alone() {
+    let faults = [
+        ("version = 2", "newer Halation"),
+        ("[layout]\nchain_width = nan", "impossible size"),
+        ("recent = 3", "invalid type"),
+    ];
+    for (text, cause) in faults {
+        let sandbox = Sandbox::new();
+        let path = sandbox.home().join("config/preferences.toml");
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, text).unwrap();
+        let editor = Editor::open(&sandbox, &[sandbox.flat("photo.png", FLAT)]);
+        assert!(editor.shows("Settings will not be remembered") && editor.shows(cause), "{text}");
+        assert_eq!(std::fs::read_to_string(path).unwrap(), text);
+    }
 }
 
 fn the_layout_and_recent_files_are_remembered() {

@@ -100,7 +100,7 @@ impl<'a> Window<'a> {
         });
         let mut window = Self { display, id: String::new(), trace, program, frame: Value::Null };
         window.await_frame(|_| true);
-        window.id = display.xdotool("search --onlyvisible --name Halation$").trim().to_owned();
+        window.id = display.xdotool(&format!("search --onlyvisible --pid {}", window.program.0.id())).trim().to_owned();
         display.xdotool(&format!("windowfocus --sync {}", window.id));
         window.move_to(Pos2::ZERO);
         window
@@ -165,8 +165,13 @@ impl<'a> Window<'a> {
         self.display.xdotool(&format!("mousemove --window {} {x:.0} {y:.0}", self.id));
     }
 
-    pub fn button(&self, is_down: bool) {
-        self.display.xdotool(if is_down { "mousedown 1" } else { "mouseup 1" });
+    pub fn hold_button(&self) {
+        self.display.xdotool("mousedown 1");
+    }
+
+    /// Lets go, and moves to the window's corner before a frame can be drawn.
+    pub fn flick_away(&self) {
+        self.display.xdotool(&format!("mouseup 1 mousemove --window {} 0 0", self.id));
     }
 
     pub fn size(&self) -> Vec2 {

@@ -22,7 +22,7 @@ use super::command::{BEFORE_KEYS, Command};
 use super::dialogs::Overlay;
 use super::export::Exports;
 use super::filmstrip::Filmstrip;
-use super::key_queue::KeyQueue;
+use super::input_queue::InputQueue;
 use super::memory::Memory;
 use super::notices::Notices;
 use super::panel::ChainPanel;
@@ -52,7 +52,7 @@ pub struct App {
     welcome: Welcome,
     notices: Notices,
     overlay: Option<Overlay>,
-    keys: KeyQueue,
+    input: InputQueue,
     /// Small jobs on other threads, each of which ends in an action.
     errands: Vec<Task<Action>>,
     /// Whether the edits that are about to be pasted bring their geometry.
@@ -78,7 +78,7 @@ impl App {
             welcome: Welcome::default(),
             notices: Notices::default(),
             overlay: None,
-            keys: KeyQueue::default(),
+            input: InputQueue::default(),
             errands: Vec::new(),
             pastes_geometry: true,
             quitting: Quitting::No,
@@ -239,7 +239,7 @@ impl eframe::App for App {
     }
 
     fn raw_input_hook(&mut self, ctx: &Context, input: &mut RawInput) {
-        self.keys.pace(ctx, &mut input.events);
+        self.input.pace(ctx, &mut input.events);
     }
 
     fn clear_color(&self, _: &Visuals) -> [f32; 4] {

@@ -180,6 +180,6 @@ impl Exports {
 fn progress_bar(ui: &mut Ui, cancel: &str, fraction: f32) -> bool {
     let is_cancelled = widgets::icon_button(ui, Icon::X, cancel).clicked();
     ui.add(ProgressBar::new(fraction).desired_width(100.0).desired_height(theme::GAP_SMALL).fill(theme::ACCENT));
-    ui.request_repaint_after(Duration::from_millis(100));
+    ui.request_repaint_after(Duration::from_millis(200));
     is_cancelled
 }

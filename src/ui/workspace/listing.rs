@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::chain::Chain;
 use crate::io;
 use crate::ui::text;
 
@@ -31,7 +32,8 @@ pub fn list(paths: &[PathBuf]) -> Result<Listing> {
         return Ok(Listing { files, first, origin: file.clone() });
     }
     let mut files = Vec::new();
-    for path in &paths {
+    // Selecting all of a folder, or `*`, takes the sidecars too.
+    for path in paths.iter().filter(|path| !has_extension(path, &[Chain::EXTENSION])) {
         files.extend(if path.is_dir() { images_in(path)? } else { vec![path.clone()] });
     }
     let mut seen = std::collections::HashSet::new();

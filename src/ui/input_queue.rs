@@ -1,18 +1,19 @@
-//! Keys that come faster than frames do.
+//! Input that comes faster than frames do.
 
-use eframe::egui::{Context, Event, Key};
+use eframe::egui::{Context, Event, Key, PointerButton};
 
-/// Lets each key that can change what the next one means have a frame of its own. So `/`, a name and Enter
-/// work at any speed, and no shortcut is lost.
+/// Ends a frame's input at each event that changes what the next one means. So `/`, a name and Enter work at any
+/// speed, no shortcut is lost, and a slider stays where it was let go although the pointer has flown on.
 #[derive(Default)]
-pub struct KeyQueue(Vec<Event>);
+pub struct InputQueue(Vec<Event>);
 
-impl KeyQueue {
-    /// Holds back the `events` that follow such a key, and gives back those that were held before.
+impl InputQueue {
+    /// Holds back the `events` that belong to a later frame, and gives back those that were held before.
     pub fn pace(&mut self, ctx: &Context, events: &mut Vec<Event>) {
         events.splice(..0, self.0.drain(..));
         let is_typing = ctx.text_edit_focused();
         let is_decisive = |event: &Event| match event {
+            Event::PointerButton { button, .. } => *button == PointerButton::Primary,
             // A held key is not paced, or it would go on acting after it was let go.
             Event::Key { key, pressed: true, .. } if ctx.input(|input| input.key_down(*key)) => false,
             Event::Key { key, pressed: true, modifiers, .. } => {
@@ -20,9 +21,9 @@ impl KeyQueue {
             }
             _ => false,
         };
-        let is_press = |event: &Event| matches!(event, Event::Key { pressed: true, .. });
+        let starts_anew = |event: &Event| matches!(event, Event::Key { pressed: true, .. } | Event::PointerMoved(_));
         let Some(decisive) = events.iter().position(is_decisive) else { return };
-        if let Some(next) = (decisive + 1..events.len()).find(|&index| is_press(&events[index])) {
+        if let Some(next) = (decisive + 1..events.len()).find(|&index| starts_anew(&events[index])) {
             self.0 = events.split_off(next);
             ctx.request_repaint();
         }
