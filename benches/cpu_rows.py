@@ -8,7 +8,6 @@ from typing import Any
 import cv2
 import numpy as np
 import pyvips
-
 from scene import Peer, Pixels, Row, Scene, gaussian_taps, steps
 
 pyvips.cache_set_max(0)

@@ -19,7 +19,6 @@ from typing import Any
 
 import numpy as np
 import tifffile
-
 from scene import REFERENCE_CHAIN, Pixels, Row, Scene, pattern, steps
 
 WIDE_IMAGES = ["rgb8", "rgb16", "rgbf", "grey8", "grey16", "rgba8", "odd8", "strip8", "small8"]
@@ -31,7 +30,9 @@ RADIUS_CURVES += [("maximum:radius", "rgb8"), ("median:radius", "rgb8"), ("media
 
 
 def table_line(*cells: object) -> None:
-    print("| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True)
+    print(
+        "| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
 
 
 def table_head(*names: str) -> None:
@@ -47,7 +48,9 @@ class Bench:
 
     def halation(self, *arguments: str, environment: dict[str, str] | None = None) -> str:
         command = [str(self.options.halation.resolve()), *arguments, "--device", self.options.device]
-        done = subprocess.run(command, cwd=self.scene.folder, capture_output=True, text=True, env=environment)
+        done = subprocess.run(
+            command, cwd=self.scene.folder, capture_output=True, text=True, env=environment, check=False
+        )
         if done.returncode:
             sys.exit(f"{' '.join(command)[:300]}: {done.stderr}")
         return done.stdout

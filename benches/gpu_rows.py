@@ -6,12 +6,11 @@ from functools import cache, partial
 from typing import Any
 
 import cupy as cp
-import numpy as np
-from scipy.interpolate import PchipInterpolator
-
 import npp
+import numpy as np
 from npp import REPLICATE, Image, Pair, pointers, prepare
 from scene import S_CURVE, Peer, Pixels, Row, Scene, gaussian_taps, look, steps
+from scipy.interpolate import PchipInterpolator
 
 ORIGIN = Pair(0, 0)
 COPY_MS_ON_H200 = 0.053  # Of 6000x4000 RGBA8.

@@ -6,7 +6,6 @@ from typing import Any
 
 import cupy as cp
 import numpy as np
-
 from scene import Pixels
 
 REPLICATE = 2

@@ -106,11 +106,10 @@ impl Float {
         if load.sample == Sample::F32 { stored } else { stored.code_to_unit(load.sample) }
     }
 
-    /// Divides by white with a reciprocal in two parts, which rounds as a division does.
+    /// Divides a code by white. A reciprocal in two parts, the first a power of two, rounds as a division does.
     pub fn code_to_unit(&self, sample: Sample) -> Self {
-        let reciprocal = 1.0 / f64::from(sample.white());
-        let high = reciprocal as f32;
-        self.mul_add(high, self * (reciprocal - f64::from(high)) as f32)
+        let white = f64::from(sample.white());
+        self.mul_add(1.0 / (sample.white() + 1.0), self * (1.0 / white - 1.0 / (white + 1.0)) as f32)
     }
 
     /// Rounds and saturates to a code of an integer type.

@@ -92,7 +92,9 @@ impl Node {
 
     /// The same values, rounded and saturated where `sample` is too narrow for them.
     pub fn stored_as(&self, sample: Sample) -> Self {
-        let stores_any_type = matches!(self.op(), Op::Map(_)) || self.op().finish().is_some();
+        // A finish would scale a code less exactly than a map does, which matters where it is the result itself.
+        let holds_floats = self.sample() == Sample::F32;
+        let stores_any_type = matches!(self.op(), Op::Map(_)) || (self.op().finish().is_some() && holds_floats);
         let stored = if sample == self.sample() {
             self.clone()
         } else if stores_any_type && !self.is_sealed {
