@@ -201,6 +201,7 @@ fn a_file_size_limit_fails_only_the_files_that_reach_it() -> Result<()> {
         "trap '' XFSZ; ulimit -f 100; exec \"$0\" --device cpu apply in -o out",
         env!("CARGO_BIN_EXE_halation"),
     ]);
+    shell.env("HALATION_HOME", folder.path(""));
     assert_says(
         &exits(shell.current_dir(folder.path("")), 1).stderr,
         &["large.png", "too large", "1 written, 1 failed"],
