@@ -21,7 +21,7 @@ fn for_each_block(
     for y in 0..size.height {
         for x in (0..size.width).step_by(BLOCK) {
             let (count, at) = (BLOCK.min(size.width - x), [area.left + x as i64, area.top + y as i64]);
-            machine.run(count, &|load| inputs[load.input as usize].bytes_from(load.plane, at));
+            machine.run(at, count, &|load| inputs[load.input as usize].bytes_from(load.plane, at));
             take(&machine, [x, y], count);
         }
     }

@@ -10,6 +10,9 @@ use crate::{vectorized, with_primitive};
 /// Inner loops take this many samples at a time, and scratch rows are padded to it.
 pub const CHUNK: usize = 64;
 
+/// Enough of a row for the processor's own prefetcher to take over.
+const PREFETCHED_LINES: usize = 32;
+
 pub fn padded(length: usize) -> usize {
     length.next_multiple_of(CHUNK)
 }
@@ -90,7 +93,16 @@ impl<'a> Input<'a> {
         convert: impl Fn(T) -> U,
     ) {
         let row = &self.padded_row::<T>(plane, y, border)[..self.rect.size().width];
+        self.prefetch::<T>(plane, [x, y + 2], out.len());
         vectorized!(self.level, _ => extend(row, x - self.rect.left, border, out, &convert));
+    }
+
+    /// A tile's rows are too short for the processor to see the next one coming.
+    #[inline]
+    pub fn prefetch<T: Pod>(&self, plane: usize, [x, y]: [i64; 2], length: usize) {
+        let row = &self.padded_row::<T>(plane, y, Border::Replicate)
+            [(x.clamp(self.rect.left, self.rect.right) - self.rect.left) as usize..];
+        prefetch(bytemuck::cast_slice(&row[..length.min(row.len())]));
     }
 
     /// Reads samples as they are stored, as floats.
@@ -118,6 +130,16 @@ impl<'a> Input<'a> {
         }
         self.read(plane, [x, y], border, &mut spare[..length], |sample| sample);
         spare
+    }
+}
+
+#[inline]
+fn prefetch(_bytes: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in _bytes.chunks(size_of::<CacheLine>()).take(PREFETCHED_LINES) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 processor has SSE, and a prefetch has no effect but on timing.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) };
     }
 }
 
@@ -199,9 +221,18 @@ impl<'a, 't> Output<'a, 't> {
         bytemuck::cast_slice_mut(self.target.rows[plane * self.height + y])
     }
 
+    #[inline]
+    pub fn prefetch_below(&self, plane: usize, [x, y]: [usize; 2], length: usize) {
+        if let Some(row) = self.target.rows.get(plane * self.height + y + 2) {
+            let rest = &row[x * self.sample().bytes()..];
+            prefetch(&rest[..rest.len().min(length * self.sample().bytes())]);
+        }
+    }
+
     /// Finishes and stores as many of `values` as fit from column `x` on.
     pub fn store(&mut self, plane: usize, [x, y]: [usize; 2], values: &[f32]) {
         let (level, [weight, gain, offset]) = (self.level, self.factors);
+        self.prefetch_below(plane, [x, y], values.len());
         let base = self
             .base
             .map(|base| (base.sample(), base.bytes_from(plane, [self.area.left + x as i64, self.area.top + y as i64])));

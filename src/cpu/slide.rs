@@ -87,6 +87,7 @@ fn slide<T: Primitive>(input: Input, window: Window, output: &mut Output, fold: 
         let mut emit = |y: usize, rows: &[&[T]]| {
             let result = &along.run(rows, length)[..width];
             if output.sample() == T::SAMPLE && T::SAMPLE != Sample::F32 {
+                output.prefetch_below(plane, [0, y], width);
                 output.row(plane, y).copy_from_slice(result);
             } else if let (Sample::F32, Ok(result)) = (T::SAMPLE, bytemuck::try_cast_slice(result)) {
                 output.store(plane, [0, y], result);

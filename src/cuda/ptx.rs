@@ -1,6 +1,6 @@
 //! Prints a per-pixel program as PTX, for the driver to compile.
 //!
-//! The kernel's one parameter is a list of 32-bit words: the width and height; an address and a row
+//! The kernel's one parameter is a list of 32-bit words: the width, height, left and top; an address and a row
 //! length in bytes, of 64 bits each, for every load and every output (for a reduction, the address of
 //! its parts alone); an address and a last row, likewise, for every table; and then the arguments.
 
@@ -56,7 +56,7 @@ impl MapKernel<'_> {
 
     /// The byte offsets of the outputs, the tables, the arguments and the end of the parameter.
     fn offsets(self) -> [usize; 4] {
-        let outputs = 8 + 16 * self.loads().count();
+        let outputs = 16 + 16 * self.loads().count();
         let tables = outputs + if let Sink::Store(_) = self.sink { 16 * self.program.outputs.len() } else { 8 };
         let arguments = tables + 16 * self.program.tables.len();
         [outputs, tables, arguments, arguments + 4 * self.program.arguments.len()]
@@ -118,7 +118,7 @@ mov.u32 %t0, %ctaid.y;\nmov.u32 %t1, %ntid.y;\nmov.u32 %t2, %tid.y;\nmad.lo.u32 
         let loads =
             self.program.code.iter().enumerate().filter(|(_, instruction)| matches!(instruction, Instruction::Load(_)));
         for (slot, ((index, _), load)) in loads.zip(self.loads()).enumerate() {
-            let words = self.print_address(text, 8 + 16 * slot, load.sample);
+            let words = self.print_address(text, 16 + 16 * slot, load.sample);
             emit!(text, "ld.global.nc{words}, [%address];");
             for pixel in 0..self.pixels() {
                 let (value, byte) = (self.value(index, pixel), pixel * load.sample.bytes());
@@ -137,6 +137,10 @@ mov.u32 %t0, %ctaid.y;\nmov.u32 %t1, %ntid.y;\nmov.u32 %t2, %tid.y;\nmad.lo.u32 
         let (result, [_, tables, arguments, _]) = (self.value(index, pixel), self.offsets());
         match self.program.code[index] {
             Instruction::Load(_) => {}
+            Instruction::Position(0) => {
+                emit!(text, "ld.param.u32 %t0, [words+8];\nadd.u32 %t0, %t0, {pixel};\nadd.u32 {result}, %t0, %x;")
+            }
+            Instruction::Position(_) => emit!(text, "ld.param.u32 %t0, [words+12];\nadd.u32 {result}, %t0, %y;"),
             Instruction::Literal(bits) => emit!(text, "mov.b32 {result}, {bits};"),
             Instruction::Argument(slot) => emit!(text, "ld.param.b32 {result}, [words+{}];", arguments + 4 * slot),
             Instruction::Apply(Opcode::Select, ref operands) => {
@@ -148,7 +152,7 @@ mov.u32 %t0, %ctaid.y;\nmov.u32 %t1, %ntid.y;\nmov.u32 %t2, %tid.y;\nmad.lo.u32 
                 emit!(text, "{} {result}, {};", mnemonic(opcode), operands.join(", "));
             }
             Instruction::Fetch { table, width, row, .. } => {
-                if index > 0 && self.program.fetches_with(index - 1).any(|(other, _)| other == index) {
+                if self.program.repeats_a_fetch(index) {
                     return;
                 }
                 emit!(

@@ -1,5 +1,7 @@
 //! Runs a program on the CPU, one instruction at a time over a block of pixels.
 
+use std::cell::Cell;
+
 use fearless_simd::{Level, f32x4, f32x16, i32x16, mask32x16, prelude::*, u32x16};
 
 use super::{Instruction, Load, Opcode, Program};
@@ -7,127 +9,166 @@ use crate::pixels::Sample;
 use crate::vectorized;
 
 /// Pixels in a block: enough to hide the dispatch, and few enough for the registers to stay in L1.
-pub const BLOCK: usize = 256;
+pub const BLOCK: usize = LANES * GROUPS;
 const LANES: usize = 16;
+const GROUPS: usize = 16;
 
-#[repr(align(64))]
-struct Register([u32; BLOCK]);
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct Group([u32; LANES]);
+
+/// Where a value lies in the machine's memory. A constant takes one group, not a whole register.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    start: usize,
+    is_constant: bool,
+}
+
+enum Step<'a> {
+    Load(Load, Place),
+    Position(usize, Place),
+    Apply(Opcode, [Place; 3], Place),
+    Fetch { table: &'a [u32], row: Place, result: Place },
+    FetchQuads { table: &'a [[f32; 4]], row: Place, results: [Option<Place>; 4] },
+}
 
 pub struct Machine<'a> {
-    program: &'a Program,
+    steps: Vec<Step<'a>>,
+    outputs: Vec<Place>,
+    memory: Vec<Group>,
     level: Level,
-    /// A register is taken out while it is being written.
-    registers: Vec<Option<Box<Register>>>,
-    register_of: Vec<usize>,
 }
 
 impl<'a> Machine<'a> {
     pub fn new(program: &'a Program, level: Level) -> Self {
-        let mut last_use = vec![0; program.code.len()];
-        for (index, instruction) in program.code.iter().enumerate() {
-            instruction.operands().iter().for_each(|&operand| last_use[operand] = index);
-        }
-        program.outputs.iter().for_each(|&output| last_use[output] = usize::MAX);
-
-        let (mut registers, mut register_of, mut free) = (Vec::new(), Vec::<usize>::new(), Vec::new());
-        for (index, instruction) in program.code.iter().enumerate() {
-            let constant = match *instruction {
-                Instruction::Literal(bits) => Some(bits),
-                Instruction::Argument(slot) => Some(program.arguments[slot]),
-                _ => None,
-            };
-            if constant.is_some() {
-                last_use[index] = usize::MAX;
-            }
-            let reused = if constant.is_some() { None } else { free.pop() };
-            register_of.push(reused.unwrap_or_else(|| {
-                super::program::push(&mut registers, Some(Box::new(Register([constant.unwrap_or(0); BLOCK]))))
-            }));
-            for &operand in instruction.operands() {
-                if last_use[operand] == index && !free.contains(&register_of[operand]) {
-                    free.push(register_of[operand]);
+        let (places, mut memory) = allocate(program);
+        // What columns that nobody wants are written to, and room to take any place as a register.
+        memory.extend([Group([0; LANES]); GROUPS]);
+        let mut steps = Vec::new();
+        for (index, (instruction, &result)) in program.code.iter().zip(&places).enumerate() {
+            steps.push(match *instruction {
+                Instruction::Literal(_) | Instruction::Argument(_) => continue,
+                Instruction::Load(load) => Step::Load(load, result),
+                Instruction::Position(axis) => Step::Position(axis, result),
+                Instruction::Apply(opcode, ref operands) => Step::Apply(
+                    opcode,
+                    [0, 1, 2].map(|operand| places[operands[operand.min(operands.len() - 1)]]),
+                    result,
+                ),
+                Instruction::Fetch { table, width: 1, row, .. } => Step::Fetch {
+                    table: bytemuck::cast_slice(program.tables[table].values()),
+                    row: places[row],
+                    result,
+                },
+                Instruction::Fetch { .. } if program.repeats_a_fetch(index) => continue,
+                Instruction::Fetch { table, row, .. } => {
+                    let mut results = [None; 4];
+                    program.fetches_with(index).for_each(|(value, column)| results[column] = Some(places[value]));
+                    Step::FetchQuads { table: program.tables[table].values().as_chunks().0, row: places[row], results }
                 }
-            }
+            });
         }
-        Self { program, level, registers, register_of }
+        Self { steps, outputs: program.outputs.iter().map(|&output| places[output]).collect(), memory, level }
     }
 
-    /// Computes up to [`BLOCK`] pixels. `samples` gives a plane's bytes from the first of them on.
-    pub fn run<'s>(&mut self, count: usize, samples: &dyn Fn(Load) -> &'s [u8]) {
-        vectorized!(self.level, simd => self.run_with(simd, count, samples));
+    /// Computes up to [`BLOCK`] pixels from `first` on. `samples` gives a plane's bytes from the first of them on.
+    pub fn run<'s>(&mut self, first: [i64; 2], count: usize, samples: &dyn Fn(Load) -> &'s [u8]) {
+        vectorized!(self.level, simd => self.run_with(simd, first, count, samples));
     }
 
     pub fn output(&self, output: usize) -> &[f32] {
-        bytemuck::cast_slice(self.value(self.program.outputs[output]))
+        bytemuck::cast_slice(&self.memory[self.outputs[output].start..][..GROUPS])
     }
 
     #[inline(always)]
-    fn value(&self, value: usize) -> &[u32; BLOCK] {
-        &self.registers[self.register_of[value]].as_ref().expect("an operand is not also the result").0
-    }
-
-    #[inline(always)]
-    fn take(&mut self, value: usize) -> Box<Register> {
-        self.registers[self.register_of[value]].take().expect("results have their own registers")
-    }
-
-    #[inline(always)]
-    fn run_with<'s, S: Simd>(&mut self, simd: S, count: usize, samples: &dyn Fn(Load) -> &'s [u8]) {
-        let program = self.program;
-        let padded = count.next_multiple_of(LANES).min(BLOCK);
-        let mut index = 0;
-        while let Some(instruction) = program.code.get(index) {
-            if matches!(instruction, Instruction::Literal(_) | Instruction::Argument(_)) {
-                index += 1;
+    fn run_with<'s, S: Simd>(&mut self, simd: S, first: [i64; 2], count: usize, samples: &dyn Fn(Load) -> &'s [u8]) {
+        let unwanted = Place { start: self.memory.len() - GROUPS, is_constant: false };
+        for step in &self.steps {
+            if let Step::Load(load, result) = *step {
+                let out = &mut bytemuck::cast_slice_mut(&mut self.memory[result.start..][..GROUPS])[..count];
+                match load.sample {
+                    Sample::U8 => widen::<u8>(samples(load), out),
+                    Sample::U16 => widen::<u16>(samples(load), out),
+                    Sample::F32 => widen::<u32>(samples(load), out),
+                }
                 continue;
             }
-            if let Instruction::Fetch { table, width: 4, row, .. } = *instruction {
-                index += self.fetch_quads(simd, index, program.tables[table].values().as_chunks().0, row, padded);
-                continue;
-            }
-            let mut register = self.take(index);
-            let out = &mut register.0[..padded];
-            match instruction {
-                Instruction::Load(load) => match load.sample {
-                    Sample::U8 => widen::<u8>(samples(*load), &mut out[..count]),
-                    Sample::U16 => widen::<u16>(samples(*load), &mut out[..count]),
-                    Sample::F32 => widen::<u32>(samples(*load), &mut out[..count]),
-                },
-                Instruction::Apply(opcode, operands) => {
-                    let operand = |position: usize| self.value(operands[position.min(operands.len() - 1)]);
-                    apply(simd, *opcode, [operand(0), operand(1), operand(2)], out);
+            let memory = Cell::from_mut(&mut self.memory[..]).as_slice_of_cells();
+            let at = |place: Place| Register {
+                groups: memory[place.start..].first_chunk().expect("a register lies in memory"),
+                mask: if place.is_constant { 0 } else { GROUPS - 1 },
+            };
+            match *step {
+                Step::Load(..) => {}
+                Step::Position(axis, result) => (0..GROUPS).for_each(|group| {
+                    at(result).set(
+                        group,
+                        std::array::from_fn(|lane| first[axis] as u32 + ((1 - axis) * (group * LANES + lane)) as u32),
+                    );
+                }),
+                Step::Apply(opcode, [a, b, c], result) => apply(simd, opcode, [at(a), at(b), at(c)], at(result)),
+                Step::Fetch { table, row, result } => fetch(table, at(row), at(result)),
+                Step::FetchQuads { table, row, results: [a, b, c, None] } => {
+                    let column = |place: Option<Place>| at(place.unwrap_or(unwanted));
+                    fetch_quads(simd, table, at(row), [column(a), column(b), column(c)]);
                 }
-                Instruction::Fetch { table, row, .. } => {
-                    fetch(bytemuck::cast_slice(program.tables[*table].values()), self.value(*row), out)
-                }
-                Instruction::Literal(_) | Instruction::Argument(_) => {}
-            }
-            self.registers[self.register_of[index]] = Some(register);
-            index += 1;
-        }
-    }
-
-    /// Runs every fetch from one row of a four-column table, and says how many there were.
-    #[inline(always)]
-    fn fetch_quads<S: Simd>(&mut self, simd: S, first: usize, table: &[[f32; 4]], row: usize, count: usize) -> usize {
-        let program = self.program;
-        let mut columns: [Option<Box<Register>>; 4] = Default::default();
-        program.fetches_with(first).for_each(|(value, column)| columns[column] = Some(self.take(value)));
-        assert!(!table.is_empty());
-        for (group, rows) in self.value(row)[..count].as_chunks::<4>().0.iter().enumerate() {
-            let entry = |lane: usize| f32x4::load_array_ref(simd, &table[(rows[lane] as usize).min(table.len() - 1)]);
-            let (even, odd) = (entry(0).interleave(entry(2)), entry(1).interleave(entry(3)));
-            let (low, high) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
-            for (register, column) in columns.iter_mut().zip([low.0, low.1, high.0, high.1]) {
-                if let Some(register) = register {
-                    column.to_bits().store_slice(&mut register.0[4 * group..][..4]);
+                Step::FetchQuads { table, row, results } => {
+                    fetch_quads(simd, table, at(row), results.map(|place| at(place.unwrap_or(unwanted))));
                 }
             }
         }
-        program
-            .fetches_with(first)
-            .map(|(value, column)| self.registers[self.register_of[value]] = columns[column].take())
-            .fold(0, |sum, ()| sum + 1)
+    }
+}
+
+/// Gives each value a place, reusing the registers of those that are no longer needed.
+fn allocate(program: &Program) -> (Vec<Place>, Vec<Group>) {
+    let mut last_use = vec![0; program.code.len()];
+    for (index, instruction) in program.code.iter().enumerate() {
+        instruction.operands().iter().for_each(|&operand| last_use[operand] = index);
+    }
+    program.outputs.iter().for_each(|&output| last_use[output] = usize::MAX);
+
+    let (mut places, mut memory, mut free) = (Vec::<Place>::new(), Vec::new(), Vec::new());
+    for (index, instruction) in program.code.iter().enumerate() {
+        let constant = match *instruction {
+            Instruction::Literal(bits) => Some(bits),
+            Instruction::Argument(slot) => Some(program.arguments[slot]),
+            _ => None,
+        };
+        let is_constant = constant.is_some() && last_use[index] != usize::MAX;
+        let start = if constant.is_some() { None } else { free.pop() }.unwrap_or(memory.len());
+        if start == memory.len() {
+            // One spare group keeps registers off each other's cache sets.
+            memory.resize(start + if is_constant { 1 } else { GROUPS + 1 }, Group([constant.unwrap_or(0); LANES]));
+        }
+        places.push(Place { start, is_constant });
+        if constant.is_some() {
+            last_use[index] = usize::MAX;
+        }
+        for &operand in instruction.operands() {
+            if last_use[operand] == index && !free.contains(&places[operand].start) {
+                free.push(places[operand].start);
+            }
+        }
+    }
+    (places, memory)
+}
+
+#[derive(Clone, Copy)]
+struct Register<'m> {
+    groups: &'m [Cell<Group>; GROUPS],
+    mask: usize,
+}
+
+impl Register<'_> {
+    #[inline(always)]
+    fn get(self, group: usize) -> [u32; LANES] {
+        self.groups[group & self.mask & (GROUPS - 1)].get().0
+    }
+
+    #[inline(always)]
+    fn set(self, group: usize, lanes: [u32; LANES]) {
+        self.groups[group].set(Group(lanes));
     }
 }
 
@@ -140,22 +181,44 @@ fn widen<T: bytemuck::Pod + Into<u32>>(bytes: &[u8], out: &mut [u32]) {
 }
 
 #[inline(always)]
-fn fetch(table: &[u32], rows: &[u32; BLOCK], out: &mut [u32]) {
+fn fetch(table: &[u32], rows: Register, out: Register) {
     assert!(!table.is_empty());
-    for (out, &row) in out.iter_mut().zip(rows) {
-        *out = table[(row as usize).min(table.len() - 1)];
+    for group in 0..GROUPS {
+        let mut lanes = rows.get(group);
+        for lane in &mut lanes {
+            *lane = table[(*lane as usize).min(table.len() - 1)];
+        }
+        out.set(group, lanes);
     }
 }
 
 #[inline(always)]
-fn apply<S: Simd>(simd: S, opcode: Opcode, operands: [&[u32; BLOCK]; 3], out: &mut [u32]) {
-    let [first, second, third] = operands.map(|operand| operand.as_chunks::<LANES>().0);
+fn fetch_quads<S: Simd, const N: usize>(simd: S, table: &[[f32; 4]], rows: Register, columns: [Register; N]) {
+    assert!(!table.is_empty());
+    for group in 0..GROUPS {
+        let (rows, mut lanes) = (rows.get(group), [[0; LANES]; N]);
+        for first in (0..LANES / 4).map(|quarter| 4 * quarter) {
+            let entry =
+                |lane: usize| f32x4::load_array_ref(simd, &table[(rows[first + lane] as usize).min(table.len() - 1)]);
+            let (even, odd) = (entry(0).interleave(entry(2)), entry(1).interleave(entry(3)));
+            let (low, high) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
+            for (lanes, column) in lanes.iter_mut().zip([low.0, low.1, high.0, high.1]) {
+                column.to_bits().store_slice(&mut lanes[first..][..4]);
+            }
+        }
+        for column in 0..N {
+            columns[column].set(group, lanes[column]);
+        }
+    }
+}
+
+#[inline(always)]
+fn apply<S: Simd>(simd: S, opcode: Opcode, [a, b, c]: [Register; 3], out: Register) {
     macro_rules! each {
         (|$($name:ident: $type:ident),*| $body:expr) => {
-            for (((out, a), b), c) in out.as_chunks_mut::<LANES>().0.iter_mut().zip(first).zip(second).zip(third) {
-                let mut operands = [a, b, c].into_iter();
-                $(let $name: $type<S> = u32x16::load_array_ref(simd, operands.next().unwrap_or(a)).bitcast();)*
-                $body.bitcast::<u32x16<S>>().store_array(out);
+            for group in 0..GROUPS {
+                $(let $name: $type<S> = u32x16::load_array(simd, $name.get(group)).bitcast();)*
+                out.set(group, $body.bitcast::<u32x16<S>>().to_array());
             }
         };
     }

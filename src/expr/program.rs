@@ -11,6 +11,7 @@ use super::{Float, Load, Opcode, Table};
 pub enum Instruction {
     Literal(u32),
     Argument(usize),
+    Position(usize),
     Load(Load),
     Apply(Opcode, Vec<usize>),
     /// Fetches from one row stand together, so that a back end can make them one load.
@@ -73,11 +74,16 @@ impl Program {
                         .or_insert_with(|| push(&mut pruned.tables, self.tables[*table].clone()));
                 }
                 Instruction::Argument(slot) => *slot = push(&mut pruned.arguments, self.arguments[*slot]),
-                Instruction::Literal(_) | Instruction::Load(_) => {}
+                Instruction::Literal(_) | Instruction::Position(_) | Instruction::Load(_) => {}
             }
             moved_to[index] = push(&mut pruned.code, instruction);
         }
         Self { outputs: self.outputs.iter().map(|&output| moved_to[output]).collect(), ..pruned }
+    }
+
+    /// Whether the instruction before this one fetches from the same row.
+    pub fn repeats_a_fetch(&self, index: usize) -> bool {
+        index > 0 && self.fetches_with(index - 1).any(|(other, _)| other == index)
     }
 
     /// The fetches from the same row as the one at `first`, which is the first of them.
@@ -121,6 +127,7 @@ impl Tracer<'_> {
         let instruction = match &**term {
             Term::Literal(bits) => Instruction::Literal(*bits),
             Term::Argument(bits) => Instruction::Argument(push(&mut self.program.arguments, *bits)),
+            Term::Position(axis) => Instruction::Position(*axis),
             Term::Load(load) => {
                 let input = self.inputs.iter().position(|&input| input == load.input).expect("a load names an input");
                 Instruction::Load(Load { input: input as u64, ..*load })

@@ -27,7 +27,7 @@ impl Program {
         let sampler = Self { outputs: chosen.iter().map(|&(index, _)| index).collect(), ..self.clone() }.pruned();
         let codes: [u8; 256] = std::array::from_fn(|code| code as u8);
         let mut machine = Machine::new(&sampler, Level::new());
-        machine.run(codes.len(), &|_| &codes);
+        machine.run([0, 0], codes.len(), &|_| &codes);
         for (output, &(index, row)) in chosen.iter().enumerate() {
             let table = push(&mut self.tables, Table::new(&machine.output(output)[..codes.len()]));
             self.code[index] = Instruction::Fetch { table, width: 1, row, column: 0 };
@@ -41,7 +41,7 @@ impl Program {
         for (index, instruction) in self.code.iter().enumerate() {
             let own = match instruction {
                 Instruction::Load(Load { sample: Sample::U8, .. }) => Dependence::Byte(index),
-                Instruction::Load(_) => Dependence::Many,
+                Instruction::Load(_) | Instruction::Position(_) => Dependence::Many,
                 _ => Dependence::Constant,
             };
             dependence.push(instruction.operands().iter().fold(own, |joint, &operand| {

@@ -62,6 +62,8 @@ pub(super) enum Term {
     Literal(u32),
     /// A kernel argument, which changes without compiling anything.
     Argument(u32),
+    /// The pixel's column (0) or row (1) in the whole image.
+    Position(usize),
     /// The stored bits, zero-extended.
     Load(Load),
     Apply(Opcode, Vec<Arc<Term>>),

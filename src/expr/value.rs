@@ -162,6 +162,11 @@ impl Float {
 }
 
 impl Uint {
+    /// The pixel's column and row in the whole image, whatever the tile.
+    pub fn position() -> [Self; 2] {
+        [0, 1].map(|axis| Self(Arc::new(Term::Position(axis))))
+    }
+
     pub fn argument(value: usize) -> Self {
         Self(Arc::new(Term::Argument(value as u32)))
     }

@@ -84,6 +84,7 @@ fn in_bands<T: Ordered>(input: Input, window: Window, band: usize, output: &mut 
             let rows: Vec<&[T::Key]> = (top..top + held).map(|row| recent.row(row % held)).collect();
             sweep(&rows, &mut medians.rows_mut().collect::<Vec<_>>());
             for row in 0..band.min(output.height - top) {
+                output.prefetch_below(plane, [0, top + row], output.width);
                 let (out, keys) = (output.row::<T>(plane, top + row), medians.row(row));
                 vectorized!(level, _ => out.iter_mut().zip(keys).for_each(|(out, &key)| *out = T::from_key(key)));
             }

@@ -60,7 +60,7 @@ impl Cuda {
                 .zip(&kernel.program.tables)
                 .flat_map(|(memory, table)| [memory.address, table.rows() as u64 - 1]),
         );
-        let size = [area.size().width as u32, area.size().height as u32];
+        let size = [area.size().width as u32, area.size().height as u32, area.left as u32, area.top as u32];
         let words = [&size[..], bytemuck::cast_slice(&addresses), &kernel.program.arguments].concat();
         let module = self.library.module(kernel.key(), || kernel.print())?;
         self.pool.driver.launch(module, c"map", shape, &[bytemuck::cast_slice(&words)])
