@@ -88,7 +88,7 @@ def extreme(name: str, image: Image, side: int) -> list[Peer]:
 
 def median(pixels: Pixels, side: int) -> list[Peer]:
     """On padded pixels, and for a large window on a strip of them."""
-    rows, half = len(pixels) if side <= 7 else 128 if side <= 31 else 16, side // 2
+    rows, half = len(pixels) if side <= 7 else 512 if side <= 31 else 128, side // 2
     padded = Image.of(np.pad(pixels, ((half, half), (half, half), (0, 0)), "edge")[: rows + side - 1])
     out, window = padded.like(pixels.shape[1], rows), Pair(side, side)
     buffer = npp.scratch(f"FilterMedianGetBufferSize_{out.kind}_Ctx", out.size, window)
@@ -164,7 +164,7 @@ def rows(scene: Scene) -> Iterator[Row]:
     yield row("lut3d:file=look.cube", partial(cube, rgb), 2, 0.13, name="lut3d, tetrahedral")
     yield row("sharpen", partial(once, "FilterSharpenBorder", rgb), 1, 0.13)
     subpixel = partial(moved, "CopySubpix", rgb, rgb.like(size.x - 1, size.y - 1), None, Pair(size.x - 1, size.y - 1))
-    yield row("shift:dx=0.25,dy=0.5", partial(subpixel, 0.25, 0.5), 1, 0.072)
+    yield row("shift:dx=0.25,dy=0.5", partial(subpixel, 0.25, 0.5), 1, 0.072, margin=1)
     padded = rgb.like(size.x + 34, size.y + 34)
     wrap = partial(moved, "CopyWrapBorder", rgb, padded, size, None, padded.size, 17, 17)
     yield row("pad:top=17,left=17,bottom=17,right=17", wrap, 0, 0.068, name="pad, wrap")
@@ -203,7 +203,7 @@ def rows(scene: Scene) -> Iterator[Row]:
     for scale, method, theirs, allowed, goal in [
         (1.5, "linear", npp.LINEAR, None, 0.11),
         (1.5, "lanczos", npp.LANCZOS, None, 0.4),
-        (1.5, "cubic", npp.CATMULL_ROM, None, None),
+        (1.5, "cubic", npp.CUBIC, None, None),
         (2.0, "nearest", npp.NEAREST, None, None),
         (0.32, "area", npp.SUPER, 1, 0.04),
         (0.32, "lanczos", npp.LANCZOS, None, 0.12),

@@ -1,7 +1,7 @@
 // Loads, stores and borders for every kernel. The structs match src/cuda/arguments.rs.
 //
 // Rows start on 64-byte boundaries and are padded to 64 samples, so a group of samples that starts
-// inside a row may be loaded or stored whole.
+// inside a row may be loaded or stored whole. A buffer ends with 64 spare bytes.
 #pragma once
 
 #define DEVICE __device__ __forceinline__
@@ -112,35 +112,36 @@ template <class T> DEVICE u32 code_pair(float low, float high, u32 selector) {
     return __byte_perm(to_code(Type<T>(), low), to_code(Type<T>(), high), selector);
 }
 
-template <class T> DEVICE void put(T* at, const float (&v)[1]) { *at = to_code(Type<T>(), v[0]); }
-DEVICE void put(float* at, const float (&v)[1]) { *at = v[0]; }
-
-DEVICE void put(u8* at, const float (&v)[8]) {
+template <int N> DEVICE void put(u8* at, const float (&v)[N]) {
     auto word = [&](int i) { return __byte_perm(code_pair<u8>(v[i], v[i + 1], 0x40), code_pair<u8>(v[i + 2], v[i + 3], 0x40), 0x5410); };
-    *(uint2*)at = {word(0), word(4)};
+    if constexpr (N == 1) *at = to_code(Type<u8>(), v[0]);
+    else if constexpr (N == 4) *(u32*)at = word(0);
+    else *(uint2*)at = {word(0), word(4)};
 }
 
-DEVICE void put(u16* at, const float (&v)[8]) {
+template <int N> DEVICE void put(u16* at, const float (&v)[N]) {
     auto word = [&](int i) { return code_pair<u16>(v[i], v[i + 1], 0x5410); };
-    *(uint4*)at = {word(0), word(2), word(4), word(6)};
+    if constexpr (N == 1) *at = to_code(Type<u16>(), v[0]);
+    else if constexpr (N == 4) *(uint2*)at = {word(0), word(2)};
+    else *(uint4*)at = {word(0), word(2), word(4), word(6)};
 }
 
-DEVICE void put(float* at, const float (&v)[8]) {
-    ((float4*)at)[0] = {v[0], v[1], v[2], v[3]};
-    ((float4*)at)[1] = {v[4], v[5], v[6], v[7]};
-}
-
-template <class T> DEVICE void add_scaled(float (&v)[1], const T* at, float weight) { v[0] += weight * load1(at); }
-
-template <class T> DEVICE void add_scaled(float (&v)[8], const T* at, float weight) {
+template <int N> DEVICE void put(float* at, const float (&v)[N]) {
+    if constexpr (N == 1) *at = v[0];
 #pragma unroll
-    for (int i = 0; i < 8; i += 4) {
+    for (int i = 0; i < N / 4; i++) ((float4*)at)[i] = {v[4 * i], v[4 * i + 1], v[4 * i + 2], v[4 * i + 3]};
+}
+
+template <class T, int N> DEVICE void add_scaled(float (&v)[N], const T* at, float weight) {
+    if constexpr (N == 1) v[0] += weight * load1(at);
+#pragma unroll
+    for (int i = 0; i + 4 <= N; i += 4) {
         float4 base = load4(at + i);
         v[i] += weight * base.x, v[i + 1] += weight * base.y, v[i + 2] += weight * base.z, v[i + 3] += weight * base.w;
     }
 }
 
-// Finishes and stores a block that is 1 or 8 samples wide, less any rows below the output.
+// Finishes and stores a block that is 1, 4 or 8 samples wide, less any rows below the output.
 template <int ROWS, int COLUMNS>
 DEVICE void store(const Output& out, int plane, int x, int y, float (&values)[ROWS][COLUMNS]) {
     int rows = out.planes.height - y;

@@ -30,6 +30,7 @@ fn modules() -> Vec<Module> {
         median_side: None,
     };
     let mut modules = Vec::from(["columns", "copy", "correlate", "frame", "rank", "resample"].map(plain));
+    modules.push(Module { architecture: "compute_61", ..plain("correlate_bytes") });
     for variant in ["weighted", "sum", "max"] {
         modules.push(Module {
             name: format!("separable_{variant}"),

@@ -1,4 +1,4 @@
-// Resampling by tables of weights: down the columns into shared memory, then along its rows.
+// Resampling by tables of weights.
 #include "sweep.cuh"
 
 // For each output: its first tap, its number of taps, and the ends of a span that rises with the output.
@@ -11,8 +11,10 @@ struct Axis {
     int first, origin, border;
 };
 
+// Any number of taps: down the columns into shared memory, then along its rows.
 KERNEL(256, 4) resample(const Planes in, const Output out, const Axis across, const Axis down, int block_width, int pitch) {
-    extern __shared__ float4 halves[];
+    extern __shared__ float4 shared[];
+    float4* const halves = shared;
     const int plane = blockIdx.z, left = blockIdx.x * block_width, top = blockIdx.y * OUTPUTS;
     const int count = min(block_width, out.planes.width - left);
     const int first = (__ldg(across.taps + across.first + left).z - across.origin) & ~3;
@@ -65,3 +67,77 @@ KERNEL(256, 4) resample(const Planes in, const Output out, const Axis across, co
         store(out, plane, left + i, top, block);
     }
 }
+
+// Weight `tap` counted from the start of an output's span, or 0.
+DEVICE float weight_in_span(const Axis& axis, int output, int4 taps, int tap) {
+    tap -= taps.x - taps.z;
+    return (u32)tap < (u32)taps.y ? __ldg(axis.weights + tap * axis.length + output) : 0.0f;
+}
+
+// Spans of at most TAPS, all inside the input. A thread walks down COLUMNS columns, and keeps in
+// registers the last TAPS input rows, already resampled along their length.
+template <int TAPS, int COLUMNS, class T>
+DEVICE void resample_few(const Planes& in, const Output& out, const Axis& across, const Axis& down, int rows) {
+    const int plane = blockIdx.z, x = COLUMNS * (blockIdx.x * blockDim.x + threadIdx.x), top = blockIdx.y * rows;
+    extern __shared__ float4 shared[];
+    float* const row_weights = (float*)shared;
+    int* const row_starts = (int*)(row_weights + TAPS * rows);
+    rows = min(rows, out.planes.height - top);
+    for (int row = threadIdx.x; row < rows; row += blockDim.x) {
+        const int4 taps = __ldg(down.taps + down.first + top + row);
+        row_starts[row] = taps.z - down.origin;
+#pragma unroll
+        for (int tap = 0; tap < TAPS; tap++) row_weights[TAPS * row + tap] = weight_in_span(down, down.first + top + row, taps, tap);
+    }
+    float weights[COLUMNS][TAPS];
+    int starts[COLUMNS];
+#pragma unroll
+    for (int i = 0; i < COLUMNS; i++) {
+        const int output = across.first + min(x + i, out.planes.width - 1);
+        const int4 taps = __ldg(across.taps + output);
+        starts[i] = taps.z - across.origin;
+#pragma unroll
+        for (int tap = 0; tap < TAPS; tap++) weights[i][tap] = weight_in_span(across, output, taps, tap);
+    }
+    __syncthreads();
+    if (x >= out.planes.width) return;
+
+    const T* const corner = in.row<T>(plane, 0);
+    float recent[TAPS][COLUMNS] = {};
+    for (int row = 0, next = row_starts[0]; row < rows; row++) {
+#pragma unroll 1
+        for (; next < row_starts[row] + TAPS; next++) {
+            const T* const line = below(corner, min(next, in.height - 1), in.row_bytes);
+            asm volatile("prefetch.global.L1 [%0];" ::"l"(below(corner, min(next + 4, in.height - 1), in.row_bytes) + starts[0]));
+#pragma unroll
+            for (int i = 0; i < COLUMNS; i++) {
+                float sum = 0;
+#pragma unroll
+                for (int tap = 0; tap < TAPS; tap++) {
+                    if (tap > 0) recent[tap - 1][i] = recent[tap][i];
+                    // An integer past the row's end is harmless under a weight of 0, and a float is not.
+                    if (sizeof(T) < 4 || weights[i][tap] != 0) sum += weights[i][tap] * __ldg(line + starts[i] + tap);
+                }
+                recent[TAPS - 1][i] = sum;
+            }
+        }
+        float block[1][COLUMNS] = {};
+#pragma unroll
+        for (int tap = 0; tap < TAPS; tap++) {
+            const float weight = row_weights[TAPS * row + tap];
+#pragma unroll
+            for (int i = 0; i < COLUMNS; i++)
+                if (sizeof(T) < 4 || weight != 0) block[0][i] += weight * recent[tap][i];
+        }
+        store(out, plane, x, top + row, block);
+    }
+}
+
+#define RESAMPLE_FEW(TAPS, COLUMNS) \
+    KERNEL(64, 8) resample##TAPS(const Planes in, const Output out, const Axis across, const Axis down, int rows) { \
+        with_type(in.sample, [&](auto type) { resample_few<TAPS, COLUMNS, TYPE_OF(type)>(in, out, across, down, rows); }); \
+    }
+
+RESAMPLE_FEW(2, 8)
+RESAMPLE_FEW(4, 8)
+RESAMPLE_FEW(6, 4)

@@ -22,7 +22,7 @@ template <class V> DEVICE V with_sign(V value, float sign) {
 }
 
 // A block makes `block_width` columns and 8 rows for each row of threads. `pitch` counts shared vectors.
-KERNEL(256, 2) separable(const Planes in, const Output out, const Window window, const float* row_weights,
+KERNEL(256, 3) separable(const Planes in, const Output out, const Window window, const float* row_weights,
                          const float* column_weights, float sign, int block_width, int pitch) {
     extern __shared__ float4 shared[];
     float4* const halves = shared + 2 * threadIdx.y * pitch;
@@ -60,7 +60,15 @@ KERNEL(256, 2) separable(const Planes in, const Output out, const Window window,
                 continue;
             }
             Sums<float> sums(column_weights);
-            sweep(sums, window.height, [&](int j) { return with_sign(load_anywhere(in, plane, first + source, rows[j], REPLICATE), sign); });
+            auto load = [&](int j) { return with_sign(load_anywhere(in, plane, first + source, rows[j], REPLICATE), sign); };
+            if (window.height >= OUTPUTS) sweep_long<1>(sums, window.height, load);
+#pragma unroll 1
+            for (int tap = 0; window.height < OUTPUTS && tap < window.height; tap++) {
+                float samples[OUTPUTS];
+#pragma unroll
+                for (int j = 0; j < OUTPUTS; j++) samples[j] = load(tap + j);
+                sums.tap(tap, samples);
+            }
             halves[spaced(i)] = {sums.out[0], sums.out[1], sums.out[2], sums.out[3]};
             halves[spaced(i) + pitch] = {sums.out[4], sums.out[5], sums.out[6], sums.out[7]};
         }

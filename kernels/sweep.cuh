@@ -5,6 +5,8 @@
 
 const int OUTPUTS = 8;
 const int EDGE = OUTPUTS - 1;
+// A sweep may load this many samples past its last window, and ignores them.
+const int SPARE = 3;
 
 DEVICE float4 operator*(float4 a, float b) { return {a.x * b, a.y * b, a.z * b, a.w * b}; }
 DEVICE float4 operator+(float4 a, float4 b) { return {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w}; }
@@ -87,29 +89,39 @@ template <class V> DEVICE void first_core(Weighted<V>& sums, V sample) { sums.co
 template <class Sums, class V> DEVICE void first_core(Sums& sums, V sample) { sums.first_core(sample); }
 
 // For a `length` of at least OUTPUTS.
-template <class Sums, class Load> DEVICE void sweep_long(Sums& sums, int length, Load load) {
+template <int BATCH = 8, class Sums, class Load> DEVICE void sweep_long(Sums& sums, int length, Load load) {
     decltype(load(0)) edge[EDGE];
 #pragma unroll
     for (int i = 0; i < EDGE; i++) edge[i] = load(i);
     auto first = load(EDGE);
     sums.head(edge);
     first_core(sums, first);
-#pragma unroll 4
-    for (int i = OUTPUTS; i < length; i++) sums.core(i, load(i));
+int batch = OUTPUTS / BATCH;
+#pragma unroll 1
+    for (; batch < length / BATCH; batch++) {
+#pragma unroll
+        for (int i = 0; i < BATCH; i++) sums.core(BATCH * batch + i, load(BATCH * batch + i));
+    }
+    if (BATCH > 4 && (length & 4)) {
+#pragma unroll
+        for (int i = 0; i < 4; i++) sums.core(BATCH * batch + i, load(BATCH * batch + i));
+    }
+#pragma unroll 1
+    for (int i = length & ~(BATCH > 4 ? 3 : BATCH - 1); i < length; i++) sums.core(i, load(i));
 #pragma unroll
     for (int i = 0; i < EDGE; i++) edge[i] = load(length + i);
     sums.tail(edge);
 }
 
+// Loads as many samples as a `length` of MOST would.
 template <int MOST, class Sums, class Load> DEVICE void sweep_short(Sums& sums, int length, Load load) {
     decltype(load(0)) samples[MOST + EDGE];
 #pragma unroll
-    for (int i = 0; i < MOST + EDGE; i++) samples[i] = load(i < OUTPUTS ? i : min(i, length + EDGE - 1));
+    for (int i = 0; i < MOST + EDGE; i++) samples[i] = load(i);
+    sums.tap(0, samples);
 #pragma unroll
-    for (int i = 0; i < MOST; i++) {
-        if (i > 0 && i >= length) break;
-        sums.tap(i, samples + i);
-    }
+    for (int i = 1; i < MOST; i++)
+        if (i < length) sums.tap(i, samples + i);
 }
 
 template <class Sums, class Load> DEVICE void sweep(Sums& sums, int length, Load load) {
@@ -120,7 +132,7 @@ template <class Sums, class Load> DEVICE void sweep(Sums& sums, int length, Load
 
 // Lists the input row of each row that a block's windows cover, so that inner loops need no border rule.
 DEVICE void list_rows(int* rows, int count, int first, int height, int border) {
-    for (int i = threadIdx.y * blockDim.x + threadIdx.x; i < count; i += blockDim.x * blockDim.y)
+    for (int i = threadIdx.y * blockDim.x + threadIdx.x; i < count + SPARE; i += blockDim.x * blockDim.y)
         rows[i] = inside(first + i, height, border);
     __syncthreads();
 }

@@ -8,6 +8,7 @@ use rustfft::{Fft, FftPlanner};
 use super::rows::{Input, Output};
 use crate::pixels::{Rect, Sample, Size};
 use crate::plan::{Border, Template};
+use crate::vectorized;
 
 /// A float window whose variance is less than this share of its block's energy is summed directly.
 const LEAST_RESOLVED_VARIANCE: f64 = 1e-10;
@@ -19,7 +20,7 @@ pub fn run(input: Input, template: &Template, output: &mut Output) {
     let parts = output
         .area
         .tiles(Size::new(fft.size.width + 1 - template.size.width, fft.size.height + 1 - template.size.height));
-    let mut data = vec![Complex64::ZERO; fft.size.area()];
+    let (mut data, mut sums) = (vec![Complex64::ZERO; fft.size.area()], Vec::new());
     for plane in 0..input.plane_count() {
         let mut spectrum = vec![Complex64::ZERO; fft.size.area()];
         for (row, taps) in spectrum.chunks_mut(fft.size.width).zip(template.centred[plane].chunks(template.size.width))
@@ -41,12 +42,11 @@ pub fn run(input: Input, template: &Template, output: &mut Output) {
             fft.forward(&mut data);
             data.iter_mut().zip(&spectrum).for_each(|(value, tap)| *value *= tap.conj());
             fft.inverse(&mut data);
-            // Rounding in either half leaks into the other.
-            let energy = blocks.iter().flat_map(|block| &block.centred).map(|v| v * v).sum();
-            for (half, (block, &part)) in blocks.iter().zip(pair).enumerate() {
-                let covariance =
-                    |x: usize, y: usize| [data[y * fft.size.width + x].re, data[y * fft.size.width + x].im][half];
-                block.store(template, plane, part, input.sample() == Sample::F32, energy, covariance, output);
+            // Whole numbers sum exactly. With floats, rounding in either half also leaks into the other.
+            let energy = (input.sample() == Sample::F32)
+                .then(|| blocks.iter().flat_map(|block| &block.centred).map(|v| v * v).sum());
+            for (half, block) in blocks.iter().enumerate() {
+                block.store(template, (&data, fft.size.width, half), energy, &mut sums, output);
             }
         }
     }
@@ -54,6 +54,8 @@ pub fn run(input: Input, template: &Template, output: &mut Output) {
 
 /// The samples under a part's windows.
 struct Block {
+    plane: usize,
+    part: Rect,
     size: Size,
     samples: Vec<f32>,
     /// A sample near the others, which `centred` leaves out.
@@ -73,74 +75,94 @@ impl Block {
         let level = samples.iter().find(|sample| sample.is_finite()).map_or(0.0, |&sample| sample.into());
         let centred =
             samples.iter().map(|&sample| if sample.is_finite() { f64::from(sample) - level } else { 0.0 }).collect();
-        Self { size, samples, level, centred }
+        Self { plane, part, size, samples, level, centred }
     }
 
-    /// The sum of `term(index)` over each window, with rows as long as the block's. Exact for whole numbers.
-    fn window_sums(&self, window: Size, term: impl Fn(usize) -> f64) -> Vec<f64> {
+    /// The sum of `terms` over each window, in rows as long as the block's. Exact for whole numbers.
+    #[inline(always)]
+    fn window_sums<const N: usize>(&self, window: Size, terms: impl Fn(usize) -> [f64; N], sums: &mut Vec<[f64; N]>) {
         let width = self.size.width;
-        let (mut sums, mut columns) = (vec![0.0; self.size.area() + width], vec![0.0; width]);
-        for y in 0..self.size.height * window.area().min(1) {
-            columns.iter_mut().enumerate().for_each(|(x, column)| *column += term(y * width + x));
+        let moved = |sum: [f64; N], entering: [f64; N], leaving: [f64; N]| {
+            std::array::from_fn(|i| sum[i] + (entering[i] - leaving[i]))
+        };
+        sums.resize(sums.len().max(self.size.area()), [0.0; N]);
+        if window.area() == 0 {
+            return sums.fill([0.0; N]);
+        }
+        let mut columns = vec![[0.0; N]; width + 1];
+        for y in 0..self.size.height {
+            for (x, column) in columns[1..].iter_mut().enumerate() {
+                *column = moved(
+                    *column,
+                    terms(y * width + x),
+                    if y < window.height { [0.0; N] } else { terms((y - window.height) * width + x) },
+                );
+            }
             let Some(top) = (y + 1).checked_sub(window.height) else { continue };
-            let mut sum: f64 = columns[..window.width - 1].iter().sum();
-            let mut leaving = 0.0;
-            for (out, (entering, first)) in
-                sums[top * width..].iter_mut().zip(columns[window.width - 1..].iter().zip(&columns))
+            let mut sum = columns[..window.width].iter().fold([0.0; N], |sum, &column| moved(sum, column, [0.0; N]));
+            for (out, (&entering, &leaving)) in
+                sums[top * width..].iter_mut().zip(columns[window.width..].iter().zip(&columns))
             {
-                sum += entering - std::mem::replace(&mut leaving, *first);
+                sum = moved(sum, entering, leaving);
                 *out = sum;
             }
-            columns.iter_mut().enumerate().for_each(|(x, column)| *column -= term(top * width + x));
         }
-        sums
     }
 
-    #[expect(clippy::too_many_arguments, reason = "the last stage of `run`")]
+    /// `covariances` is the correlation, in the real (0) or imaginary (1) `half` of rows of `pitch`.
     fn store(
         &self,
         template: &Template,
-        plane: usize,
-        part: Rect,
-        is_float: bool,
-        energy: f64,
-        covariance: impl Fn(usize, usize) -> f64,
+        (covariances, pitch, half): (&[Complex64], usize, usize),
+        energy: Option<f64>,
+        sums: &mut Vec<[f64; 2]>,
         output: &mut Output,
     ) {
-        let (window, width, count) = (template.size, self.size.width, template.size.area() as f64);
-        let (sums, squares) =
-            (self.window_sums(window, |at| self.centred[at]), self.window_sums(window, |at| self.centred[at].powi(2)));
-        let differs = |at: usize, step: usize| f64::from(self.samples.get(at + step) != Some(&self.samples[at]));
-        let float_counts = is_float.then(|| {
-            let across = self.window_sums(Size::new(window.width - 1, window.height), |at| differs(at, 1));
-            let down = self.window_sums(Size::new(window.width, window.height - 1), |at| differs(at, width));
-            (across, down, self.window_sums(window, |at| f64::from(!self.samples[at].is_finite())))
-        });
+        let (window, width, count, own) =
+            (template.size, self.size.width, template.size.area() as f64, self.part.size());
+        let (level, per_tap, mean_offset) = (output.level, 1.0 / count, self.level - template.means[self.plane]);
+        vectorized!(level, _ => self.window_sums(window, |at| [self.centred[at], self.centred[at] * self.centred[at]], sums));
+        let exceptions = energy.map(|energy| (energy, self.changes_and_gaps(window)));
 
-        let mut rows = [(); 3].map(|()| Vec::with_capacity(part.size().width));
-        for y in 0..part.size().height {
-            rows.iter_mut().for_each(Vec::clear);
-            for x in 0..part.size().width {
-                let at = y * width + x;
+        let mut rows = [(); 3].map(|()| vec![0.0_f32; own.width]);
+        for y in 0..own.height {
+            let [products, variances, means] = &mut rows;
+            let inputs = covariances[y * pitch..].iter().zip(&sums[y * width..]);
+            vectorized!(level, _ => for (((product, variance), mean), (covariance, &[sum, squares])) in products.iter_mut().zip(&mut *variances).zip(&mut *means).zip(inputs) {
                 // Around a whole number near the mean, codes keep every product exact.
-                let mean = sums[at] / count;
-                let near = f64::from(mean as i32);
-                let variance = squares[at] - near * (2.0 * sums[at] - count * near) - count * (mean - near).powi(2);
-                let [covariance, variance, mean] = match &float_counts {
-                    Some((_, _, unusable)) if unusable[at] > 0.0 => [f64::NAN; 3],
-                    Some((across, down, _)) if across[at] + down[at] == 0.0 => [0.0, 0.0, self.samples[at].into()],
-                    Some(_) if variance < LEAST_RESOLVED_VARIANCE * energy => {
-                        self.summed_directly(at, window, &template.centred[plane])
-                    }
-                    _ => [covariance(x, y), variance, mean + self.level],
-                };
-                rows.iter_mut()
-                    .zip([covariance, variance, mean - template.means[plane]])
-                    .for_each(|(row, sum)| row.push(sum as f32));
+                let near = (sum * per_tap).floor();
+                let rest = sum - count * near;
+                *product = if half == 0 { covariance.re } else { covariance.im } as f32;
+                *variance = (squares - near * (sum + rest) - rest * rest / count) as f32;
+                *mean = (near + rest * per_tap + mean_offset) as f32;
+            });
+            if let Some((energy, [across, down, gaps])) = &exceptions {
+                for (x, at) in (y * width..).take(own.width).enumerate() {
+                    let [product, variance, mean] = match () {
+                        () if gaps[at] != [0.0] => [f64::NAN; 3],
+                        () if across[at] == [0.0] && down[at] == [0.0] => [0.0, 0.0, self.samples[at].into()],
+                        () if f64::from(variances[x]) < LEAST_RESOLVED_VARIANCE * energy => {
+                            self.summed_directly(at, window, &template.centred[self.plane])
+                        }
+                        () => continue,
+                    };
+                    [products[x], variances[x], means[x]] =
+                        [product, variance, mean - template.means[self.plane]].map(|sum| sum as f32);
+                }
             }
-            let at = [(part.left - output.area.left) as usize, (part.top - output.area.top) as usize + y];
-            rows.iter().enumerate().for_each(|(sum, row)| output.store(3 * plane + sum, at, row));
+            let at = [(self.part.left - output.area.left) as usize, (self.part.top - output.area.top) as usize + y];
+            rows.iter().enumerate().for_each(|(sum, row)| output.store(3 * self.plane + sum, at, row));
         }
+    }
+
+    /// For each window, how many neighbours differ across and down, and how many samples are not finite.
+    fn changes_and_gaps(&self, window: Size) -> [Vec<[f64; 1]>; 3] {
+        let differs = |at: usize, step: usize| [f64::from(self.samples.get(at + step) != Some(&self.samples[at]))];
+        let [mut across, mut down, mut gaps] = Default::default();
+        self.window_sums(Size::new(window.width - 1, window.height), |at| differs(at, 1), &mut across);
+        self.window_sums(Size::new(window.width, window.height - 1), |at| differs(at, self.size.width), &mut down);
+        self.window_sums(window, |at| [f64::from(!self.samples[at].is_finite())], &mut gaps);
+        [across, down, gaps]
     }
 
     fn summed_directly(&self, at: usize, window: Size, taps: &[f64]) -> [f64; 3] {

@@ -1,7 +1,9 @@
 //! Compiled modules and uploaded tables, each made on first use.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use cudarc::driver::sys::CUmodule;
@@ -25,6 +27,7 @@ pub struct Library {
     modules: Mutex<HashMap<Key, Arc<Loading>>>,
     /// Most recently used last.
     tables: Mutex<Vec<Uploaded>>,
+    waited_micros: AtomicU64,
 }
 
 struct Uploaded {
@@ -36,11 +39,7 @@ struct Uploaded {
 
 impl Library {
     pub fn new(pool: Arc<Pool>) -> Self {
-        Self { pool, modules: Mutex::default(), tables: Mutex::default() }
-    }
-
-    pub fn embedded_names() -> impl Iterator<Item = &'static str> {
-        EMBEDDED.iter().map(|&(name, _)| name)
+        Self { pool, modules: Mutex::default(), tables: Mutex::default(), waited_micros: AtomicU64::new(0) }
     }
 
     pub fn embedded(&self, name: &str) -> Result<Module> {
@@ -50,9 +49,26 @@ impl Library {
     }
 
     pub fn module(&self, key: Key, ptx: impl FnOnce() -> String) -> Result<Module> {
+        let started = Instant::now();
+        let module = self.load(key, ptx);
+        self.waited_micros.fetch_add(started.elapsed().as_micros() as u64, Ordering::Relaxed);
+        module.map_err(|message| DeviceError(message).into())
+    }
+
+    /// A module for a newer GPU fails to load, and is never asked for.
+    pub fn load_all(&self, proceed: &dyn Fn() -> bool) {
+        for &(name, ptx) in EMBEDDED.iter().take_while(|_| proceed()) {
+            self.load(key_of(name), || ptx.to_owned()).ok();
+        }
+    }
+
+    pub fn waited(&self) -> Duration {
+        Duration::from_micros(self.waited_micros.load(Ordering::Relaxed))
+    }
+
+    fn load(&self, key: Key, ptx: impl FnOnce() -> String) -> Result<Module, String> {
         let slot = self.modules.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
-        let loaded = slot.get_or_init(|| self.pool.driver.load(&ptx()).map_err(|error| error.to_string()));
-        loaded.clone().map_err(|message| DeviceError(message).into())
+        slot.get_or_init(|| self.pool.driver.load(&ptx()).map_err(|error| error.to_string())).clone()
     }
 
     pub fn table(&self, table: &Table) -> Result<Arc<Memory>> {

@@ -10,6 +10,8 @@ use super::driver::Driver;
 use crate::pixels::Layout;
 
 const LEAST_BYTES: usize = 16 << 10;
+/// Kernels may read a few samples past the last row.
+const SPARE_BYTES: usize = 64;
 const MAX_IDLE_BLOCKS: usize = 64;
 
 pub struct Pool {
@@ -47,7 +49,7 @@ impl Pool {
     }
 
     pub fn buffer(self: &Arc<Self>, layout: Layout) -> Result<Buffer> {
-        Ok(Buffer { memory: Arc::new(self.allocate(layout.bytes())?), layout })
+        Ok(Buffer { memory: Arc::new(self.allocate(layout.bytes() + SPARE_BYTES)?), layout })
     }
 
     pub fn holding<T: bytemuck::Pod>(self: &Arc<Self>, values: &[T]) -> Result<Memory> {

@@ -9,6 +9,7 @@ mod memory;
 pub mod ptx;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use bytemuck::Zeroable;
@@ -96,12 +97,11 @@ impl Backend for Cuda {
     }
 
     fn warm_up(&self, proceed: &dyn Fn() -> bool) {
-        let has_pairs = self.pool.driver.capability >= launch::rank::PAIRED_CAPABILITY;
-        for name in
-            Library::embedded_names().filter(|name| has_pairs || !name.ends_with("_paired")).take_while(|_| proceed())
-        {
-            self.library.embedded(name).ok();
-        }
+        self.library.load_all(proceed);
+    }
+
+    fn compile_time(&self) -> Duration {
+        self.library.waited()
     }
 
     /// Takes whole rows, which lie together on the host.

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -23,6 +24,7 @@ const SMALL_BYTES: usize = 32 << 20;
 /// A [`Runner`], whatever its back end.
 pub trait Executor: Send + Sync {
     fn warm_up(&self, proceed: &dyn Fn() -> bool);
+    fn compile_time(&self) -> Duration;
     /// Computes the nodes in order and keeps them, the last ones first if memory is short.
     fn keep(&self, nodes: &[Node], watch: Watch) -> Result<()>;
     /// Forgets every result that `roots` are not made from.
@@ -132,6 +134,10 @@ impl<B: Backend> Runner<B> {
 impl<B: Backend<Frame: IntoPixels>> Executor for Runner<B> {
     fn warm_up(&self, proceed: &dyn Fn() -> bool) {
         self.backend.warm_up(proceed);
+    }
+
+    fn compile_time(&self) -> Duration {
+        self.backend.compile_time()
     }
 
     fn keep(&self, nodes: &[Node], watch: Watch) -> Result<()> {

@@ -25,8 +25,9 @@ const REMEMBERED_RANGES: usize = 64;
 pub struct Previewer {
     files: Arc<dyn Files>,
     live_ms: f32,
-    /// What the last exact render of a changed chain took.
-    pub expected_ms: f32,
+    /// What the last two exact renders of a changed chain took, less uploading and compiling. One slow
+    /// frame may be a hiccup, so it takes two to turn to drafts.
+    recent_ms: [f32; 2],
     draft_pixels: usize,
     /// Reduced copies of the source, and the latest draft's results.
     reduced: Vec<Node>,
@@ -49,7 +50,7 @@ impl Previewer {
         Self {
             files,
             live_ms,
-            expected_ms: 0.0,
+            recent_ms: [0.0; 2],
             draft_pixels: FIRST_DRAFT_PIXELS,
             reduced: Vec::new(),
             draft_results: Vec::new(),
@@ -66,7 +67,7 @@ impl Previewer {
             let guess = if is_cuda { 0.0 } else { LIVE_MS * source.size().area() as f32 / FIRST_DRAFT_PIXELS as f32 };
             *self = Self {
                 source: Some(source.color.key()),
-                expected_ms: guess,
+                recent_ms: [guess; 2],
                 ..Self::new(self.files.clone(), self.live_ms)
             };
         }
@@ -82,7 +83,12 @@ impl Previewer {
     }
 
     pub fn needs_draft(&self, executor: &dyn Executor, outline: &Outline) -> bool {
-        self.expected_ms > self.live_ms && !Self::is_ready(executor, outline)
+        self.recent_ms.iter().all(|&ms| ms >= self.live_ms) && !Self::is_ready(executor, outline)
+    }
+
+    /// An exact render took too long to be finished.
+    pub fn expect_slowness(&mut self) {
+        self.recent_ms = [f32::INFINITY; 2];
     }
 
     fn is_ready(executor: &dyn Executor, outline: &Outline) -> bool {
@@ -99,9 +105,13 @@ impl Previewer {
     ) -> Result<Frame> {
         let (source, was_ready) = (Picture::new(&request.image), Self::is_ready(executor, &outline));
         let plan = if outline.is_guess { self.plan(executor, &source, request, 1.0, watch)? } else { outline.plan };
+        let planning = outline.started.elapsed();
         executor.retain(
             &[plan.result.nodes(), plan.before.nodes(), self.reduced.clone(), self.draft_results.clone()].concat(),
         );
+
+        executor.keep(&source.nodes(), watch)?;
+        let (timer, compile_time) = (Instant::now(), executor.compile_time());
         executor.keep(&plan.checkpoints(&source), watch)?;
         if request.with_before {
             executor.keep(&plan.before.nodes(), watch)?;
@@ -111,7 +121,8 @@ impl Previewer {
         let time = |output: &Option<Picture>| executor.milliseconds(&output.as_ref()?.color);
         frame.step_ms = plan.steps.iter().map(time).collect();
         if !was_ready {
-            self.expected_ms = frame.render_ms;
+            let steady = timer.elapsed().saturating_sub(executor.compile_time() - compile_time) + planning;
+            self.recent_ms = [self.recent_ms[1], 1e3 * steady.as_secs_f32()];
         }
         Ok(frame)
     }
@@ -145,6 +156,9 @@ impl Previewer {
         let frame = self.frame(executor, request, &plan, size, histogram, outline.started)?;
 
         let milliseconds = 1e3 * timer.elapsed().as_secs_f32();
+        if is_whole && milliseconds * ((reduction * reduction) as f32) < self.live_ms {
+            self.recent_ms = [0.0; 2];
+        }
         if milliseconds > 1.5 * LIVE_MS {
             self.draft_pixels = (self.draft_pixels / 2).max(LEAST_DRAFT_PIXELS);
         } else if milliseconds < LIVE_MS / 3.0 {

@@ -127,7 +127,7 @@ fn answer(
         Ok(frame) => send(Event::Frame(Box::new(frame))),
         Err(error) => {
             if error.is::<Cancelled>() {
-                previewer.expected_ms = previewer.expected_ms.max(2.0 * LIVE_MS);
+                previewer.expect_slowness();
             }
             return Err(error);
         }

@@ -93,13 +93,17 @@ impl<'a> Machine<'a> {
                 }
                 continue;
             }
+            if let Step::Fetch { table, row, result } = *step {
+                fetch(table, &mut self.memory, row, result);
+                continue;
+            }
             let memory = Cell::from_mut(&mut self.memory[..]).as_slice_of_cells();
             let at = |place: Place| Register {
                 groups: memory[place.start..].first_chunk().expect("a register lies in memory"),
                 mask: if place.is_constant { 0 } else { GROUPS - 1 },
             };
             match *step {
-                Step::Load(..) => {}
+                Step::Load(..) | Step::Fetch { .. } => {}
                 Step::Position(axis, result) => (0..GROUPS).for_each(|group| {
                     at(result).set(
                         group,
@@ -107,7 +111,7 @@ impl<'a> Machine<'a> {
                     );
                 }),
                 Step::Apply(opcode, [a, b, c], result) => apply(simd, opcode, [at(a), at(b), at(c)], at(result)),
-                Step::Fetch { table, row, result } => fetch(table, at(row), at(result)),
+
                 Step::FetchQuads { table, row, results: [a, b, c, None] } => {
                     let column = |place: Option<Place>| at(place.unwrap_or(unwanted));
                     fetch_quads(simd, table, at(row), [column(a), column(b), column(c)]);
@@ -180,34 +184,34 @@ fn widen<T: bytemuck::Pod + Into<u32>>(bytes: &[u8], out: &mut [u32]) {
     }
 }
 
+/// Stores lane by lane, since a vector load of lanes just stored would stall.
 #[inline(always)]
-fn fetch(table: &[u32], rows: Register, out: Register) {
+fn fetch(table: &[u32], memory: &mut [Group], row: Place, result: Place) {
     assert!(!table.is_empty());
     for group in 0..GROUPS {
-        let mut lanes = rows.get(group);
-        for lane in &mut lanes {
-            *lane = table[(*lane as usize).min(table.len() - 1)];
+        let rows = memory[row.start + if row.is_constant { 0 } else { group }].0;
+        for (out, row) in memory[result.start + group].0.iter_mut().zip(rows) {
+            *out = table[(row as usize).min(table.len() - 1)];
         }
-        out.set(group, lanes);
     }
 }
 
 #[inline(always)]
 fn fetch_quads<S: Simd, const N: usize>(simd: S, table: &[[f32; 4]], rows: Register, columns: [Register; N]) {
     assert!(!table.is_empty());
+    #[inline(always)]
+    fn transposed<S: Simd>(simd: S, table: &[[f32; 4]], rows: &[u32]) -> [f32x4<S>; 4] {
+        let entry = |lane: usize| f32x4::load_array_ref(simd, &table[(rows[lane] as usize).min(table.len() - 1)]);
+        let (even, odd) = (entry(0).interleave(entry(2)), entry(1).interleave(entry(3)));
+        let (low, high) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
+        [low.0, low.1, high.0, high.1]
+    }
     for group in 0..GROUPS {
-        let (rows, mut lanes) = (rows.get(group), [[0; LANES]; N]);
-        for first in (0..LANES / 4).map(|quarter| 4 * quarter) {
-            let entry =
-                |lane: usize| f32x4::load_array_ref(simd, &table[(rows[first + lane] as usize).min(table.len() - 1)]);
-            let (even, odd) = (entry(0).interleave(entry(2)), entry(1).interleave(entry(3)));
-            let (low, high) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
-            for (lanes, column) in lanes.iter_mut().zip([low.0, low.1, high.0, high.1]) {
-                column.to_bits().store_slice(&mut lanes[first..][..4]);
-            }
-        }
-        for column in 0..N {
-            columns[column].set(group, lanes[column]);
+        let rows = rows.get(group);
+        let (a, b) = (transposed(simd, table, &rows[..4]), transposed(simd, table, &rows[4..]));
+        let (c, d) = (transposed(simd, table, &rows[8..]), transposed(simd, table, &rows[12..]));
+        for (index, column) in columns.iter().enumerate() {
+            column.set(group, a[index].combine(b[index]).combine(c[index].combine(d[index])).to_bits().to_array());
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What a device must do to run plans.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -57,6 +58,11 @@ pub trait Backend: Send + Sync + 'static {
 
     /// Compiles ahead what a later request may need, for as long as `proceed` says so.
     fn warm_up(&self, _proceed: &dyn Fn() -> bool) {}
+
+    /// The time that work has so far spent waiting for a compiler.
+    fn compile_time(&self) -> Duration {
+        Duration::ZERO
+    }
 
     /// Makes at least `rect` of a source available.
     fn upload(&self, planes: &Arc<Planes>, rect: Rect) -> Result<Region<Self::Buffer>>;

@@ -28,6 +28,8 @@ impl Method {
 /// A template on the scale of the image's stored samples.
 pub struct Template {
     pub size: Size,
+    /// The type that the template was stored as.
+    pub sample: Sample,
     pub means: Vec<f64>,
     /// For each plane, its rows less its mean.
     pub centred: Vec<Vec<f64>>,
@@ -51,7 +53,13 @@ impl Template {
             centred.push(values.iter().map(|v| v - mean).collect());
             means.push(mean);
         }
-        Ok(Self { size: layout.size, means, centred, key: key_of((template.id(), planes, sample)) })
+        Ok(Self {
+            size: layout.size,
+            sample: layout.sample,
+            means,
+            centred,
+            key: key_of((template.id(), planes, sample)),
+        })
     }
 }
 

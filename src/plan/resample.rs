@@ -70,6 +70,11 @@ impl Axis {
         self.border.unwrap_or(Border::Replicate)
     }
 
+    /// Whether every tap lies inside the input.
+    pub fn is_clipped(&self) -> bool {
+        self.border.is_none()
+    }
+
     pub fn output_length(&self) -> usize {
         self.lengths[1]
     }
@@ -95,21 +100,15 @@ impl Axis {
 
     /// No output reads more inputs than this.
     pub fn max_taps(&self) -> usize {
-        let taps = (2.0 * self.radius()).ceil() as usize + 1;
+        let taps = (2.0 * self.radius()).ceil() as usize;
         if self.border.is_some() { taps } else { taps.min(self.lengths[0]) }
     }
 
     /// The inputs that these outputs read. Its ends rise with theirs.
     pub fn reach(&self, outputs: Range<i64>) -> Range<i64> {
-        let start = (self.centre(outputs.start) - self.radius() + 0.5).floor() as i64;
-        let last = self.centre(outputs.end - 1);
-        let end = if self.kernel == Kernel::Nearest { last.floor() + 1.0 } else { (last + self.radius() - 0.5).ceil() }
-            as i64;
-        if self.border.is_some() {
-            start..end
-        } else {
-            Border::Replicate.cover(start..end.max(start + 1), self.lengths[0])
-        }
+        let first_of = |output: i64| (self.centre(output) - (self.radius() - 0.5)).floor() as i64;
+        let (start, end) = (first_of(outputs.start), first_of(outputs.end - 1) + (2.0 * self.radius()).ceil() as i64);
+        if self.border.is_some() { start..end } else { Border::Replicate.cover(start..end, self.lengths[0]) }
     }
 
     fn weight(&self, distance: f64) -> f64 {

@@ -1,13 +1,15 @@
 //! Values measured on NPP 13.0, computed by SciPy, or fixed by the definitions.
 
-use halation::pixels::{Image, Sample, Size};
+use halation::pixels::{ColorSpace, Image, Sample, Size};
 use libtest_mimic::Trial;
+use moxcms::ToneReprCurve;
 
 use crate::support::{Grid, Lab, row, words};
 
 pub fn trials() -> Vec<Trial> {
     on_each_device![
         npp_impulses,
+        exposure_follows_the_images_own_curve,
         curves_are_scipys,
         channel_curves_follow_rgb,
         derivatives_of_polynomials,
@@ -26,6 +28,24 @@ fn npp_impulses(lab: &Lab) {
         "convolve",
     );
     lab.apply(&impulse, "shift:dx=.25").assert_close(&row(&[0.0, 0.0, 0.0, 0.25, 0.75, 0.0, 0.0, 0.0]), 1e-6, "shift");
+}
+
+fn exposure_follows_the_images_own_curve(lab: &Lab) {
+    let table = (0..1024).map(|step| (65535.0 * (f64::from(step) / 1023.0).powf(1.8)).round() as u16).collect();
+    for (curve, gamma) in [(ToneReprCurve::Parametric(vec![2.2]), 2.2), (ToneReprCurve::Lut(table), 1.8)] {
+        let mut profile = moxcms::ColorProfile::new_gray_with_gamma(1.0);
+        profile.gray_trc = Some(curve);
+        let values = [0.0, 0.2, 0.5, 1.0];
+        let image = Image {
+            space: ColorSpace::from_icc(&profile.encode().unwrap()).unwrap(),
+            ..row(&values).image(Sample::U16)
+        };
+        lab.apply(&image, "exposure:ev=-1").assert_close(
+            &row(&values.map(|v| v * 0.5_f64.powf(1.0 / gamma))),
+            2e-4,
+            gamma,
+        );
+    }
 }
 
 fn curves_are_scipys(lab: &Lab) {

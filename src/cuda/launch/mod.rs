@@ -3,7 +3,7 @@
 mod copy;
 mod correlate;
 mod map;
-pub mod rank;
+mod rank;
 mod resample;
 mod separable;
 
@@ -20,6 +20,8 @@ use crate::plan::{Finish, Op, Taps};
 
 /// The rows of `kernels/sweep.cuh` that a thread makes.
 const SWEEP: usize = 8;
+/// The samples that a sweep may load past its last window.
+const SWEEP_SPARE: usize = 3;
 /// A grid has at most 65535 blocks down, and no kernel's block makes less than a row.
 const MAX_ROWS: usize = 60_000;
 

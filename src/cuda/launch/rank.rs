@@ -10,11 +10,11 @@ use crate::plan::Window;
 
 const NETWORK_SIDES: [usize; 4] = [3, 5, 7, 9];
 /// The first compute capability with a paired minimum.
-pub const PAIRED_CAPABILITY: u32 = 80;
+const PAIRED_CAPABILITY: u32 = 80;
 /// `CHUNK` and `SORTERS` in the kernel.
 const CHUNK: usize = 4096;
 const SORTERS: usize = 1024;
-/// Samples that are sorted at once, at nine bytes each.
+/// Samples that are sorted at once, at 13 bytes each.
 const BATCH: usize = 32 << 20;
 
 impl Cuda {
@@ -28,7 +28,7 @@ impl Cuda {
             return self.launch(&module, c"median", shape, arguments![input.view, target.view, placed]);
         }
         // A warp first counts a whole window, so it makes enough rows to repay that.
-        let rows = (2 * side).clamp(128, 256);
+        let rows = 128;
         if input.view.sample() == Sample::U8 {
             let shape = Shape::covering(target.extent(), [32, rows], [32, 1]);
             return self.launch(
@@ -41,12 +41,12 @@ impl Cuda {
 
         let [width, height, planes] = target.extent();
         let [block_width, block_height] = [width, height]
-            .map(|length| (3 * side).clamp(128, 1024).min(length + side - 1).max(64).next_power_of_two());
+            .map(|length| (3 * side / 2).clamp(128, 1024).min(length + side - 1).max(64).next_power_of_two());
         let (area, own) = (block_width * block_height, [block_width, block_height].map(|length| length - side + 1));
         let [across, down] = [width.div_ceil(own[0]), height.div_ceil(own[1])];
         let (total, batch) = (across * down * planes, BATCH / area);
-        let (entries, buckets) =
-            (self.pool.allocate(8 * area * batch.min(total))?, self.pool.allocate(area * batch.min(total))?);
+        let scratch = |bytes: usize| self.pool.allocate(bytes * area * batch.min(total));
+        let (entries, places, buckets) = (scratch(8)?, scratch(4)?, scratch(1)?);
         let [columns, lines] = [block_width, block_height].map(|length| length as i32);
         let bucket_planes = View {
             address: buckets.address,
@@ -70,7 +70,7 @@ impl Cuda {
                     "rank",
                     c"sort_chunks",
                     shape,
-                    arguments![input.view, placed, blocks, entries.address, buckets.address, run],
+                    arguments![input.view, placed, blocks, entries.address, places.address, buckets.address, run],
                 )?;
             }
             let shape = Shape::covering([own[0], own[1], count], [32, rows], [32, 1]);
@@ -78,7 +78,16 @@ impl Cuda {
                 "rank",
                 c"rank_sorted",
                 shape,
-                arguments![bucket_planes, target.view, blocks, entries.address, side as i32, rank as i32, rows as i32],
+                arguments![
+                    input.view,
+                    target.view,
+                    placed,
+                    blocks,
+                    bucket_planes,
+                    places.address,
+                    rank as i32,
+                    rows as i32
+                ],
             )?;
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! Launches `kernels/resample.cu`.
 
+use std::ffi::CStr;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -16,6 +17,9 @@ use crate::plan::{Axis, Kernel, key_of};
 const SPAN: usize = 512;
 const MAX_SPAN: usize = 1280;
 const MAX_BLOCK_WIDTH: usize = 1024;
+/// Kernels for short spans, each with its most taps and a thread's columns.
+const FEW_TAPS: [(&CStr, usize, usize); 3] = [(c"resample2", 2, 8), (c"resample4", 4, 8), (c"resample6", 6, 4)];
+const THREADS_TO_FILL: usize = 400_000;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -30,7 +34,7 @@ struct AxisArgument {
 
 impl Cuda {
     pub(super) fn resample(&self, input: Placed, x: &Axis, y: &Axis, to: Destination) -> Result<()> {
-        let (area, overlap) = (to.target.rect, x.max_taps() + 6);
+        let (area, overlap) = (to.target.rect, x.max_taps() + 7);
         if 2 * overlap > MAX_SPAN {
             let pass = |down| {
                 move |input: Placed, to: Destination| {
@@ -48,20 +52,33 @@ impl Cuda {
             };
             return self.by_columns(input, to, pass(y), pass(x));
         }
+        let (_across_memory, across) = self.axis(x, area.left, input.rect.left)?;
+        let (_down_memory, down) = self.axis(y, area.top, input.rect.top)?;
+        let output = to.output(input.view.sample());
+        let is_short =
+            |axis: &Axis, taps: usize| axis.is_clipped() && axis.max_taps() <= taps && axis.inputs_per_output() <= 2.0;
+        if let Some((kernel, taps, columns)) =
+            FEW_TAPS.into_iter().find(|&(_, taps, _)| is_short(x, taps) && is_short(y, taps))
+        {
+            // Enough rows to repay filling the registers, and enough blocks to fill the device.
+            let rows = (to.target.extent().iter().product::<usize>() / (columns * THREADS_TO_FILL)).clamp(8, 64);
+            let shape =
+                Shape::covering(to.target.extent(), [64 * columns, rows], [64, 1]).sharing(4 * (taps + 1) * rows);
+            return self.launch("resample", kernel, shape, arguments![input.view, output, across, down, rows as i32]);
+        }
+
         let span = SPAN.max(4 * overlap).min(MAX_SPAN);
         let fitting = (((span - overlap) as f64 / x.inputs_per_output()) as usize + 1).min(MAX_BLOCK_WIDTH);
         let block_width = if fitting >= 32 { fitting / 32 * 32 } else { fitting };
         let pitch =
             spaced((((block_width - 1) as f64 * x.inputs_per_output()).ceil() as usize + overlap).next_multiple_of(4));
 
-        let (_across_memory, across) = self.axis(x, area.left, input.rect.left)?;
-        let (_down_memory, down) = self.axis(y, area.top, input.rect.top)?;
         let shape = Shape::covering(to.target.extent(), [block_width, SWEEP], [256, 1]).sharing(32 * pitch);
         self.launch(
             "resample",
             c"resample",
             shape,
-            arguments![input.view, to.output(input.view.sample()), across, down, block_width as i32, pitch as i32],
+            arguments![input.view, output, across, down, block_width as i32, pitch as i32],
         )
     }
 

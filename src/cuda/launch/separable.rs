@@ -3,7 +3,7 @@
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 
-use super::{SWEEP, spaced};
+use super::{SWEEP, SWEEP_SPARE, spaced};
 use crate::cuda::Cuda;
 use crate::cuda::arguments::{self, Destination, Placed, arguments};
 use crate::cuda::driver::Shape;
@@ -85,8 +85,8 @@ impl Cuda {
             .filter(|&threads| own_columns(threads) > 0 && (threads < 256 || overlap > 64))
             .min_by_key(busy_threads)
             .expect("the window fits the widest block");
-        let (rows, pitch) = ((128 / threads).max(1), spaced(4 * threads));
-        let shared_bytes = 32 * rows * pitch + 4 * (SWEEP * rows + window.size.height);
+        let (rows, pitch) = ((128 / threads).max(1), spaced(4 * threads + SWEEP_SPARE));
+        let shared_bytes = 32 * rows * pitch + 4 * (SWEEP * rows + window.size.height + SWEEP_SPARE);
         let shape = Shape::covering(to.target.extent(), [own_columns(threads), SWEEP * rows], [threads, rows])
             .sharing(shared_bytes);
         let (output, window) =

@@ -26,6 +26,7 @@ fn percentiles(lab: &Lab) {
         (12, [150, 140], &[15]),
         (24, [40, 20], &[31, 33, 64]),
         (9, [6, 5], &[255, 256, 501]),
+        (6, [70, 40], &[101]),
     ] {
         check(lab, cases, most, |Case { random, grid, border, .. }| {
             let (side, percentile) = (pick(random, sides), pick(random, &[0.0, 12.5, 50.0, 50.0, 99.0, 100.0]));
