@@ -133,7 +133,33 @@ impl Float {
     /// Zero, negative and NaN bases count as a tiny positive one.
     pub fn pow(&self, exponent: impl Into<Self>) -> Self {
         let logarithm = Self(apply(Opcode::Log2, [&self.clamp(f32::MIN_POSITIVE, f32::MAX).0]));
-        Self(apply(Opcode::Exp2, [&(logarithm * exponent).clamp(-126.0, 127.0).0]))
+        (logarithm * exponent).exp2()
+    }
+
+    /// Stops at the least and the greatest power of two.
+    pub fn exp2(&self) -> Self {
+        Self(apply(Opcode::Exp2, [&self.clamp(-126.0, 127.0).0]))
+    }
+
+    /// The power of the magnitude, with the sign kept. Zero and NaN pass through.
+    pub fn signed_pow(&self, exponent: impl Into<Self>) -> Self {
+        let power = self.abs().pow(exponent);
+        self.lt(0.0).select(&power * -1.0, Self::from(0.0).lt(self).select(&power, self))
+    }
+
+    /// What lies above the floor.
+    pub fn fraction(&self) -> Self {
+        self - self.floor()
+    }
+
+    /// 0 at `from` and 1 at `to`, along a cubic that is flat at both and beyond.
+    pub fn smoothstep(&self, from: f32, to: f32) -> Self {
+        let way = ((self - from) * (1.0 / (to - from))).clamp(0.0, 1.0);
+        &way * &way * way.mul_add(-2.0, 3.0)
+    }
+
+    pub fn weighted_sum(values: &[Self], [first, second, third]: [Self; 3]) -> Self {
+        values[0].mul_add(first, values[1].mul_add(second, &values[2] * third))
     }
 
     /// `self / divisor`, and 0 where the divisor is 0.

@@ -25,13 +25,15 @@ pub enum Group {
     Color,
     Blur,
     Detail,
+    Effects,
     /// Moves pixels, so "before" passes through it too.
     Geometry,
     Data,
 }
 
 impl Group {
-    pub const ALL: [Self; 6] = [Self::Tone, Self::Color, Self::Blur, Self::Detail, Self::Geometry, Self::Data];
+    pub const ALL: [Self; 7] =
+        [Self::Tone, Self::Color, Self::Blur, Self::Detail, Self::Effects, Self::Geometry, Self::Data];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -39,6 +41,7 @@ impl Group {
             Self::Color => "Colour",
             Self::Blur => "Blur",
             Self::Detail => "Detail",
+            Self::Effects => "Effects",
             Self::Geometry => "Geometry",
             Self::Data => "Data",
         }

@@ -1,10 +1,13 @@
 //! The filters: each a parameter table, and a function from its values to a plan.
 
 mod filter;
+mod hue;
+mod local;
 mod neighbourhood;
 mod param;
 pub mod pchip;
 mod settings;
+mod tone;
 mod value;
 
 use anyhow::{Context as _, Result};

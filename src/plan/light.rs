@@ -75,10 +75,7 @@ pub fn convert(from: &ColorSpace, conversion: &Conversion, to: &ColorSpace, pixe
         Conversion::Matrix(_) if pixel.len() == 1 => encode(to, &decode(from, pixel)),
         Conversion::Matrix(matrix) => {
             let light = decode(from, pixel);
-            let mix = |row: [f32; 3]| {
-                let [r, g, b] = row.map(|weight| Float::argument(weight.into()));
-                light[0].mul_add(r, light[1].mul_add(g, &light[2] * b))
-            };
+            let mix = |row: [f32; 3]| Float::weighted_sum(&light, row.map(|weight| Float::argument(weight.into())));
             encode(to, &matrix.map(mix))
         }
         Conversion::Cube(cube) => {

@@ -3,6 +3,7 @@
 mod backend;
 mod border;
 mod gaussian;
+mod guided;
 pub mod light;
 mod map;
 mod matching;
@@ -18,6 +19,7 @@ mod resample;
 pub use backend::{Backend, DeviceError, Job, Reduction, Region};
 pub use border::Border;
 pub use gaussian::{Gaussian, GaussianMethod};
+pub use guided::Guided;
 pub use map::Formula;
 pub use matching::{Method, Template, score_map};
 pub use measure::{Errors, Measure};

@@ -15,8 +15,5 @@ pub static FILTER: Filter = Filter {
 
 fn lower(input: &Picture, settings: &Settings, _: &Context) -> Result<Picture> {
     let gain = Float::argument(settings.number("ev").exp2());
-    Ok(input.map(|pixel| {
-        let exposed: Vec<Float> = light::decode(&input.space, pixel).iter().map(|light| light * &gain).collect();
-        light::encode(&input.space, &exposed)
-    }))
+    Ok(map_light(input, |light| light.iter().map(|light| light * &gain).collect()))
 }

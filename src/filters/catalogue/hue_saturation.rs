@@ -17,8 +17,6 @@ pub static FILTER: Filter = Filter {
     lower,
 };
 
-const LUMA: [f64; 3] = [0.2126, 0.7152, 0.0722];
-
 fn lower(input: &Picture, settings: &Settings, _: &Context) -> Result<Picture> {
     let [hue, saturation, lightness] = ["hue", "saturation", "lightness"].map(|name| settings.number(name));
     let turn =

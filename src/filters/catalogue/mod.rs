@@ -7,38 +7,75 @@ mod prelude {
     pub use anyhow::{Context as _, Result, ensure};
 
     pub use crate::expr::{Float, Table};
+    pub use crate::filters::hue::Hsv;
+    pub use crate::filters::local::*;
     pub use crate::filters::neighbourhood::*;
+    pub use crate::filters::tone::*;
     pub use crate::filters::{Context, Filter, Group, Kind, Number, Param, Settings, Value};
     pub use crate::pixels::{Affine, Rect, Size};
     pub use crate::plan::{Finish, Node, Picture, Reduce, Window, light};
 }
 
+mod black_and_white;
+mod bloom;
 mod box_blur;
+mod brightness_contrast;
+mod channel_mixer;
+mod clarity;
+mod color_grading;
 mod combine;
 mod convolve;
+mod crop;
 mod curves;
+mod dehaze;
+mod edges;
 mod emphasize;
 mod exposure;
+mod filmic;
 mod gaussian;
+mod gradient_map;
+mod grain;
+mod guided;
+mod highlights_shadows;
+mod hsl_mixer;
 mod hue_saturation;
 mod invert;
+mod levels;
 mod lut3d;
 mod median;
 mod morphology;
 mod pad;
 mod palette;
+mod posterize;
 mod rescale;
 mod resize;
 mod sharpen;
 mod shift;
+mod threshold;
 mod transpose;
 mod unsharp;
+mod vibrance;
+mod vignette;
+mod white_balance;
 
 pub static ALL: &[&Filter] = &[
     &exposure::FILTER,
+    &brightness_contrast::FILTER,
+    &highlights_shadows::FILTER,
+    &levels::FILTER,
     &curves::FILTER,
+    &clarity::FILTER,
+    &dehaze::FILTER,
+    &filmic::FILTER,
     &invert::FILTER,
+    &white_balance::FILTER,
+    &vibrance::FILTER,
     &hue_saturation::FILTER,
+    &hsl_mixer::FILTER,
+    &color_grading::FILTER,
+    &channel_mixer::FILTER,
+    &black_and_white::FILTER,
+    &gradient_map::FILTER,
     &lut3d::FILTER,
     &palette::FILTER,
     &gaussian::FILTER,
@@ -47,7 +84,15 @@ pub static ALL: &[&Filter] = &[
     &unsharp::FILTER,
     &emphasize::FILTER,
     &sharpen::FILTER,
+    &guided::FILTER,
+    &edges::FILTER,
+    &threshold::FILTER,
+    &posterize::FILTER,
     &convolve::FILTER,
+    &vignette::FILTER,
+    &grain::FILTER,
+    &bloom::FILTER,
+    &crop::FILTER,
     &resize::FILTER,
     &shift::FILTER,
     &pad::FILTER,

@@ -24,6 +24,7 @@ fn icon(group: Group) -> Icon {
         Group::Color => Icon::Palette,
         Group::Blur => Icon::Droplet,
         Group::Detail => Icon::Focus,
+        Group::Effects => Icon::Sparkles,
         Group::Geometry => Icon::Crop,
         Group::Data => Icon::Sigma,
     }

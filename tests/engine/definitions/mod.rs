@@ -3,12 +3,16 @@
 mod color;
 mod geometry;
 mod linear;
+mod looks;
 mod order;
+mod photometry;
+mod spatial;
 
 use fastrand::Rng;
 use halation::pixels::{Image, Lut, Sample};
 use libtest_mimic::Trial;
 
+use self::photometry::*;
 use crate::reference::*;
 use crate::support::{BORDERS, Grid, Lab, pick, random_table, textured, varied_image, words};
 
@@ -17,7 +21,10 @@ const CLOSE: f64 = 1e-4;
 const APPROXIMATE: f64 = 0.002;
 
 pub fn trials() -> Vec<Trial> {
-    [color::trials(), geometry::trials(), linear::trials(), order::trials()].into_iter().flatten().collect()
+    [color::trials(), geometry::trials(), linear::trials(), looks::trials(), order::trials(), spatial::trials()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 struct Case<'a> {
