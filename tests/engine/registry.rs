@@ -12,6 +12,8 @@ use crate::support::{self, Grid, Lab, pick, random_table, textured, varied_image
 
 const SAME: f64 = 1e-4;
 const CASES: usize = 36;
+/// The parameters at which a filter's result jumps.
+const THRESHOLDS: [(&str, &str); 3] = [("unsharp", "threshold"), ("threshold", "level"), ("threshold", "offset")];
 
 pub fn trials() -> Vec<Trial> {
     let for_filter =
@@ -87,7 +89,11 @@ fn properties(lab: &Lab, filter: &'static Filter) {
         let render = |lab: &Lab, sample| lab.render(&image, &chain, Some(sample)).map(|image| Grid::of(&image)).ok();
         let Some(whole) = render(lab, Sample::F32) else { continue };
         render(&tiled, Sample::F32).unwrap().assert_close(&whole, 1e-6, format!("in tiles, {what}"));
-        assert_alike(&render(&other, Sample::F32).unwrap(), &whole, &chain, &what);
+        let beside: Vec<Grid> = nudged(&chain)
+            .iter()
+            .map(|chain| Grid::of(&lab.render(&image, chain, Some(Sample::F32)).unwrap()))
+            .collect();
+        assert_alike(&render(&other, Sample::F32).unwrap(), &whole, &beside, filter, &what);
         for sample in [Sample::U8, Sample::U16] {
             let stored = Grid { values: whole.values.iter().map(|v| v.clamp(0.0, 1.0)).collect(), ..whole.clone() };
             render(lab, sample).unwrap().assert_close(
@@ -101,18 +107,30 @@ fn properties(lab: &Lab, filter: &'static Filter) {
     assert!(compared >= CASES / 3, "only {compared} random settings were valid");
 }
 
-fn assert_alike(other: &Grid, own: &Grid, chain: &Chain, what: &str) {
+/// The same step with its threshold just below and just above where it is.
+fn nudged(chain: &Chain) -> Vec<Chain> {
     let settings = &chain.steps[0].settings;
-    let is_exact = ["median", "maximum", "minimum", "transpose", "pad", "palette"].contains(&settings.filter().id);
-    let has_threshold = matches!(settings.get("threshold"), Some(&Value::Number(threshold)) if threshold > 0.0);
-    let mut other = other.clone();
-    if has_threshold {
-        // A few samples may lie on the threshold itself.
-        let apart =
-            other.values.iter_mut().zip(&own.values).filter(|(a, b)| (**a - **b).abs() > SAME * b.abs().max(1.0));
-        apart.take(2).for_each(|(a, b)| *a = *b);
+    let nudge = |name: &str, by: f64| {
+        let Some(&Value::Number(value)) = settings.get(name) else { panic!("`{name}` is not a number") };
+        let mut chain = chain.clone();
+        chain.steps[0].settings.set(name, Some(Value::Number(value + by))).ok().map(|()| chain)
+    };
+    let own = THRESHOLDS.iter().filter(|(id, _)| *id == settings.filter().id);
+    own.flat_map(|(_, name)| [-SAME, SAME].map(|by| nudge(name, by))).flatten().collect()
+}
+
+/// A sample on a threshold may fall to either side, so it may match one of `beside` instead.
+fn assert_alike(other: &Grid, own: &Grid, beside: &[Grid], filter: &Filter, what: &str) {
+    let is_exact = ["median", "maximum", "minimum", "transpose", "pad", "palette", "crop"].contains(&filter.id);
+    let mut expected = own.clone();
+    for grid in beside {
+        for ((expected, &side), got) in expected.values.iter_mut().zip(&grid.values).zip(&other.values) {
+            if (side - got).abs() < (*expected - got).abs() {
+                *expected = side;
+            }
+        }
     }
-    other.assert_close(own, if is_exact { 0.0 } else { SAME }, format!("on another back end, {what}"));
+    other.assert_close(&expected, if is_exact { 0.0 } else { SAME }, format!("on another back end, {what}"));
 }
 
 pub fn random_chain(random: &mut Rng, image: &Image, lab: &Lab) -> Chain {
@@ -134,7 +152,7 @@ fn chains_are_the_same_in_any_tiles(lab: &Lab) {
     for case in 0..CASES {
         let image = varied_image(&mut random, case, [300, 90]);
         let wrapped = support::chain(
-            "box:radius=3,border=wrap | median:border=wrap | gaussian:sigma=5,border=wrap | shift:dx=-40.5,dy=9,border=wrap",
+            "grain | box:radius=3,border=wrap | median:border=wrap | gaussian:sigma=5,border=wrap | shift:dx=-40.5,dy=9,border=wrap",
         );
         let chain = if case % 4 == 1 { wrapped } else { random_chain(&mut random, &image, lab) };
         let [whole, in_tiles] =
