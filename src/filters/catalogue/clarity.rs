@@ -20,11 +20,10 @@ pub static FILTER: Filter = Filter {
 
 fn lower(input: &Picture, settings: &Settings, _: &Context) -> Result<Picture> {
     let space = &input.space;
-    let strengthen = |pixel: &[Float], region: Float| {
-        let tones = tones(space, pixel);
-        let own = luma(&tones);
+    let strengthen = |tones: &[Float], region: Float| {
+        let own = luma(tones);
         let change = (&own - region) * midtone_weight(&own) * settings.argument("amount");
         from_tones(space, &tones.iter().map(|tone| tone + &change).collect::<Vec<_>>())
     };
-    Ok(map_by_region(input, settings, EDGE, |pixel| luma(&tones(space, pixel)), strengthen))
+    Ok(map_by_region(&input.map(|pixel| tones(space, pixel)), settings, EDGE, luma, strengthen))
 }

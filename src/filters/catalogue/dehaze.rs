@@ -26,17 +26,17 @@ fn lower(input: &Picture, settings: &Settings, _: &Context) -> Result<Picture> {
     let (space, amount) = (&input.space, settings.number("amount"));
     let haze = settings.light_of("haze", space)?;
     let haze = if input.color.layout().planes == 1 { [dot(LUMA, haze); 3] } else { haze };
-    let darkest = |pixel: &[Float]| {
-        let light = light::decode(space, pixel);
-        let shares: Vec<_> = light.iter().zip(haze).map(|(light, haze)| light * Float::argument(1.0 / haze)).collect();
+    let per_haze = haze.map(|haze| Float::argument(1.0 / haze));
+    let darkest = |light: &[Float]| {
+        let shares: Vec<_> = light.iter().zip(&per_haze).map(|(light, per_haze)| light * per_haze).collect();
         extremes(&shares)[0].clamp(0.0, 1.0)
     };
-    let clear = |pixel: &[Float], region: Float| {
-        let removed = (region * Float::argument(MOST_REMOVED * amount.max(0.0))).min(darkest(pixel));
+    let clear = |light: &[Float], region: Float| {
+        let removed = (region * Float::argument(MOST_REMOVED * amount.max(0.0))).min(darkest(light));
         let veil = removed + Float::argument(MOST_ADDED * amount.min(0.0));
         let gain = Float::from(1.0) / veil.complement();
         let unveil = |(light, haze): (&Float, f64)| veil.mul_add(Float::argument(-haze), light) * &gain;
-        light::encode(space, &light::decode(space, pixel).iter().zip(haze).map(unveil).collect::<Vec<_>>())
+        light::encode(space, &light.iter().zip(haze).map(unveil).collect::<Vec<_>>())
     };
-    Ok(map_by_region(input, settings, EDGE, darkest, clear))
+    Ok(map_by_region(&input.map(|pixel| light::decode(space, pixel)), settings, EDGE, darkest, clear))
 }
