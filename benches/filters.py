@@ -90,7 +90,7 @@ class Bench:
             if not re.search(self.options.only, f"{row.name} {row.image}"):
                 continue
             ours = self.timing(row.image, row.arguments)["median_ms"]
-            peers = [] if self.options.alone else row.peers()
+            peers = row.peers()
             times = [(median_ms(peer.run) / peer.share, peer.name) for peer in peers]
             output = self.output(row) if peers else None
             gaps = [self.levels_apart(row, output, peer.result()) for peer in peers if output is not None]
@@ -153,7 +153,7 @@ def main() -> None:
     parser.add_argument("--device", choices=["cuda", "cpu"], required=True)
     parser.add_argument("--photo", help="an 8-bit RGB TIFF to use in place of the generated 6000x4000 image")
     parser.add_argument("--only", default="", help="a pattern for the rows of `peers`")
-    parser.add_argument("--alone", action="store_true", help="leave the peers out")
+
     parser.add_argument("--plot", default="radius.png", help="where `radius` draws")
     options = parser.parse_args()
     values = tifffile.imread(options.photo).astype(np.float32) / 255 if options.photo else pattern(6000, 4000)

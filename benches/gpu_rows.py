@@ -142,6 +142,67 @@ def scores(name: str, image: Image, template: Image) -> list[Peer]:
     return peer(out, prepare(f"{name}_8u32f_C1R_Ctx", image, image.size, template, template.size, out, *buffer))
 
 
+def in_place(name: str, image: Image, other: Image) -> list[Peer]:
+    out = image.like()
+    out.storage[...] = image.storage
+    return peer(out, prepare(f"{name}_8u_C4IR_Ctx", other, out, image.size))
+
+
+def morphology(name: str, image: Image) -> list[Peer]:
+    buffer = cp.zeros(4 * image.storage.nbytes, cp.uint8)
+    return once(f"Morph{name}Border", image, cp.ones(25, cp.uint8), Pair(5, 5), Pair(2, 2), buffer)
+
+
+def unsharp(image: Image) -> list[Peer]:
+    out, buffer = image.like(), npp.scratch("FilterUnsharpGetBufferSize_8u_C4R", 7.0, 2.0)
+    arguments = [image, ORIGIN, out, image.size, 7.0, 2.0, 0.8, 0.0, REPLICATE, buffer]
+    return peer(out, prepare("FilterUnsharpBorder_8u_C4R_Ctx", *arguments))
+
+
+def to_bytes(image: Image, low: float, high: float) -> list[Peer]:
+    """NPP rounds down, so its code stands for the middle of a step."""
+    out = image.like(dtype=np.uint8)
+    call = prepare("Scale_32f8u_C4R_Ctx", image, out, image.size, low, high)
+    return [Peer("NPP", call, lambda: (out.pixels() + 0.5) / 255)]
+
+
+def resize_on_centres(image: Image, method: int) -> list[Peer]:
+    out, numbers = image.like(image.size.x * 3 // 2, image.size.y * 3 // 2), map(ctypes.c_double, (1.5, 1.5, 0, 0))
+    source = [image.storage, image.size, image.storage.strides[0], image.box]
+    return peer(out, prepare("ResizeSqrPixel_8u_C4R_Ctx", *source, out, out.box, *numbers, method))
+
+
+def further_rows(scene: Scene, rgb: Image, other: Image, floats: Image) -> Iterator[Row]:
+    """NPP's other counterparts, which have no target."""
+    for op, theirs, levels in [
+        ("add", partial(plain, "Add", rgb, 0, other=other, suffix="Sfs"), 0),
+        ("multiply", partial(plain, "Mul", rgb, 8, other=other, suffix="Sfs"), 1),
+        ("difference", partial(plain, "AbsDiff", rgb, other=other), 0),
+        ("and", partial(plain, "And", rgb, other=other), 0),
+        ("or", partial(plain, "Or", rgb, other=other), 0),
+        ("min", partial(in_place, "MinEvery", rgb, other), 0),
+        ("max", partial(in_place, "MaxEvery", rgb, other), 0),
+    ]:
+        yield Row(f"combine:op={op}", "rgb8", steps(f"combine:op={op},file={scene.file('other8')}"), theirs, levels)
+    divide = partial(plain, "Div", floats, other=Image.of(scene.pixels("flatf")))
+    yield Row("combine:op=divide", "rgbf", steps(f"combine:op=divide,file={scene.file('flatf')}"), divide, 0.001)
+    rescale = steps("rescale:from_min=-0.5,from_max=1.25")
+    yield Row("rescale", "rgbf", rescale, partial(to_bytes, floats, -0.5, 1.25), 0.501)
+    yield Row("unsharp:sigma=2", "rgb8", steps("unsharp:sigma=2,amount=0.8"), partial(unsharp, rgb), 2, margin=8)
+    for name in ["Open", "Close", "TopHat", "Gradient"]:
+        spec = f"morphology:op={name.lower()},radius=2"
+        yield Row(spec, "rgb8", steps(spec), partial(morphology, name, rgb), 0, margin=4)
+    for mode, name, fill in [("replicate", "Replicate", []), ("constant", "Const", [(ctypes.c_uint8 * 4)()])]:
+        out = rgb.like(rgb.size.x + 9, rgb.size.y + 5)
+        pad = partial(moved, f"Copy{name}Border", rgb, out, rgb.size, None, out.size, 5, 9, *fill)
+        yield Row(f"pad, {mode}", "rgb8", steps(f"pad:top=5,left=9,mode={mode}"), pad, 0)
+    for name, method in [("linear", npp.LINEAR), ("cubic", npp.CATMULL_ROM)]:
+        enlarge = steps(f"resize:scale=1.5,method={name}")
+        yield Row(
+            f"resize x1.5, {name}, SqrPixel", "rgb8", enlarge, partial(resize_on_centres, rgb, method), 1, margin=8
+        )
+
+
 def rows(scene: Scene) -> Iterator[Row]:
     on = cache(lambda name: Image.of(scene.pixels(name)))
     rgb, grey, other, size = on("rgb8"), on("grey8"), on("other8"), on("rgb8").size
@@ -203,8 +264,7 @@ def rows(scene: Scene) -> Iterator[Row]:
     for scale, method, theirs, allowed, goal in [
         (1.5, "linear", npp.LINEAR, None, 0.11),
         (1.5, "lanczos", npp.LANCZOS, None, 0.4),
-        (1.5, "cubic", npp.CUBIC, None, None),
-        (2.0, "nearest", npp.NEAREST, None, None),
+        (2.0, "nearest", npp.NEAREST, 0, None),
         (0.32, "area", npp.SUPER, 1, 0.04),
         (0.32, "lanczos", npp.LANCZOS, None, 0.12),
     ]:
@@ -218,3 +278,4 @@ def rows(scene: Scene) -> Iterator[Row]:
     for method, name in [("ccorr", "CrossCorrValid_Norm"), ("sqdiff", "SqrDistanceValid_Norm")]:
         arguments = ["--match", scene.file("template16"), "--method", method]
         yield Row(f"{method}, 16 px", "grey8", arguments, partial(scores, name, grey, on("template16")), 0.05)
+    yield from further_rows(scene, rgb, other, on("rgbf"))

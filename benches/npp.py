@@ -9,8 +9,8 @@ import numpy as np
 from scene import Pixels
 
 REPLICATE = 2
-NEAREST, LINEAR, CUBIC, SUPER, LANCZOS = 1, 2, 4, 8, 16
-LIBRARIES = ["nppc", "nppial", "nppicc", "nppidei", "nppif", "nppig", "nppist", "nppisu"]
+NEAREST, LINEAR, CATMULL_ROM, SUPER, LANCZOS = 1, 2, 6, 8, 16
+LIBRARIES = ["nppc", "nppial", "nppicc", "nppidei", "nppif", "nppig", "nppim", "nppist", "nppisu"]
 
 
 class Pair(ctypes.Structure):

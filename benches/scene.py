@@ -89,6 +89,7 @@ class Scene:
             "grey8": lambda: rgb8[..., 1],
             "grey16": lambda: quantised(values[..., 1], np.uint16),
             "other8": lambda: quantised(pattern(width, height, 1), np.uint8),
+            "flatf": lambda: 0.5 + pattern(width, height, 1),
             "template16": lambda: rgb8[300:316, 400:416, 1],
             "template64": lambda: rgb8[300:364, 400:464, 1],
             "odd8": lambda: quantised(pattern(6001, 3999), np.uint8),

@@ -20,6 +20,9 @@ pub struct Compare {
     /// Exit with 1 if any sample is further off than this, on the 0..1 scale
     #[arg(long, value_name = "ERROR")]
     max_abs: Option<f64>,
+    /// The page of both TIFF stacks to read
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), default_value_t = 1)]
+    page: u32,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -27,7 +30,8 @@ pub struct Compare {
 
 impl Compare {
     pub fn run(self, device: DeviceChoice) -> Result<ExitCode> {
-        let (engine, [image, reference]) = super::engine_and_images(device, [&self.image, &self.reference])?;
+        let (engine, [image, reference]) =
+            super::engine_and_images(device, [(&self.image, self.page), (&self.reference, self.page)])?;
         let comparison = engine.compare(&image.image, &reference.image)?;
         super::print(if self.json { serde_json::to_string_pretty(&comparison)? } else { as_table(&comparison) })?;
 

@@ -37,6 +37,9 @@ pub struct Matching {
     /// Replace the map's file if it exists
     #[arg(long, requires = "output")]
     overwrite: bool,
+    /// The page of a TIFF stack to read
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), default_value_t = 1)]
+    page: u32,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -46,7 +49,8 @@ impl Matching {
     pub fn run(self, device: DeviceChoice) -> Result<ExitCode> {
         let options = Options { depth: Some(Sample::F32), ..Options::default() };
         self.check(&options).map_err(super::usage)?;
-        let (engine, [source, template]) = super::engine_and_images(device, [&self.image, &self.template])?;
+        let (engine, [source, template]) =
+            super::engine_and_images(device, [(&self.image, self.page), (&self.template, 1)])?;
         let scores = |per_channel| engine.score_map(&source.image, &template.image, self.method, per_channel);
         let whole = scores(false)?;
         let search = Search {

@@ -95,10 +95,16 @@ fn engine(device: DeviceChoice) -> Result<Engine> {
     Engine::new(device, Arc::new(FileCache::default()))
 }
 
-/// Starts the device while the files are decoded.
-fn engine_and_images(device: DeviceChoice, paths: [&PathBuf; 2]) -> Result<(Engine, [Source; 2])> {
+/// Starts the device while the pages, which count from 1, are decoded.
+fn engine_and_images(device: DeviceChoice, pages: [(&PathBuf, u32); 2]) -> Result<(Engine, [Source; 2])> {
+    let open = |(path, page): (&PathBuf, u32)| {
+        let source = io::open_page(path, page as usize - 1)?;
+        let unread = (source.pages > 1).then(|| format!("only page {page} of {} is read", source.pages));
+        source.warnings.iter().chain(&unread).for_each(|note| eprintln!("note: {}: {note}", path.display()));
+        anyhow::Ok(source)
+    };
     let (engine, (first, second)) =
-        rayon::join(|| engine(device), || rayon::join(|| io::open(paths[0]), || io::open(paths[1])));
+        rayon::join(|| engine(device), || rayon::join(|| open(pages[0]), || open(pages[1])));
     Ok((engine?, [first?, second?]))
 }
 

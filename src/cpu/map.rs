@@ -4,9 +4,9 @@ use fearless_simd::Level;
 
 use super::rows::{Input, Output};
 use crate::expr::{BLOCK, Machine, Program};
-use crate::pixels::Rect;
+use crate::pixels::{Primitive, Rect};
 use crate::plan::{Reduce, Reduction};
-use crate::vectorized;
+use crate::{vectorized, with_primitive};
 
 /// Calls `take` with the machine, the block's place in `area`, and its length.
 fn for_each_block(
@@ -28,9 +28,26 @@ fn for_each_block(
 }
 
 pub fn run(program: &Program, inputs: &[Input], output: &mut Output) {
+    if let Some(tables) = program.as_byte_tables() {
+        for (plane, (load, values)) in tables.into_iter().enumerate() {
+            with_primitive!(output.sample(), T => look_up(inputs[load.input as usize], load.plane, &std::array::from_fn(|code| T::from_unit(values[code])), plane, output));
+        }
+        return;
+    }
     for_each_block(program, inputs, output.area, output.level, &mut |machine, at, count| {
         (0..program.outputs.len()).for_each(|plane| output.store(plane, at, &machine.output(plane)[..count]));
     });
+}
+
+fn look_up<T: Primitive>(input: Input, from_plane: usize, table: &[T; 256], plane: usize, output: &mut Output) {
+    for (y, at) in output.area.rows().enumerate() {
+        let at = [output.area.left, at];
+        input.prefetch::<u8>(from_plane, [at[0], at[1] + 2], output.width);
+        output.prefetch_below(plane, [0, y], output.width);
+        for (out, &code) in output.row::<T>(plane, y).iter_mut().zip(input.bytes_from(from_plane, at)) {
+            *out = table[usize::from(code)];
+        }
+    }
 }
 
 pub fn reduce(reduction: Reduction, inputs: &[Input], area: Rect, level: Level) -> Vec<f64> {

@@ -230,7 +230,7 @@ impl<'a, 't> Output<'a, 't> {
     }
 
     /// Finishes and stores as many of `values` as fit from column `x` on.
-    pub fn store(&mut self, plane: usize, [x, y]: [usize; 2], values: &[f32]) {
+    pub fn store<V: Primitive>(&mut self, plane: usize, [x, y]: [usize; 2], values: &[V]) {
         let (level, [weight, gain, offset]) = (self.level, self.factors);
         self.prefetch_below(plane, [x, y], values.len());
         let base = self
@@ -239,20 +239,34 @@ impl<'a, 't> Output<'a, 't> {
         with_primitive!(self.sample(), T => {
             let out = &mut self.row::<T>(plane, y)[x..];
             match base {
-                None if T::SAMPLE == Sample::F32 && [gain, offset] == [1.0, 0.0] => {
+                None if T::SAMPLE == V::SAMPLE && [gain, offset] == [1.0, 0.0] => {
                     let length = out.len().min(values.len());
                     out[..length].copy_from_slice(bytemuck::cast_slice(&values[..length]));
                 }
-                None => vectorized!(level, _ => for (out, value) in out.iter_mut().zip(values) {
-                    *out = T::from_raw(value * gain + offset);
-                }),
+                None => vectorized!(level, _ => finish(out, values, gain, offset)),
                 Some((sample, bytes)) => with_primitive!(sample, B => {
-                    let base: &[B] = bytemuck::cast_slice(bytes);
-                    vectorized!(level, _ => for ((out, value), &base) in out.iter_mut().zip(values).zip(base) {
-                        *out = T::from_raw(Into::<f32>::into(base) * weight + (value * gain + offset));
-                    });
+                    vectorized!(level, _ => finish_over::<T, V, B>(out, values, bytemuck::cast_slice(bytes), [weight, gain, offset]));
                 }),
             }
         });
+    }
+}
+
+#[inline(always)]
+fn finish<T: Primitive, V: Primitive>(out: &mut [T], values: &[V], gain: f32, offset: f32) {
+    for (out, &value) in out.iter_mut().zip(values) {
+        *out = T::from_raw(value.into() * gain + offset);
+    }
+}
+
+#[inline(always)]
+fn finish_over<T: Primitive, V: Primitive, B: Primitive>(
+    out: &mut [T],
+    values: &[V],
+    base: &[B],
+    [weight, gain, offset]: [f32; 3],
+) {
+    for ((out, &value), &base) in out.iter_mut().zip(values).zip(base) {
+        *out = T::from_raw(base.into() * weight + (value.into() * gain + offset));
     }
 }

@@ -1,5 +1,7 @@
 //! Sums, minima and maxima of a sliding window, in a time that hardly depends on its size.
 
+use std::ops::{Add, Sub};
+
 use bytemuck::Pod;
 use fearless_simd::Level;
 
@@ -66,7 +68,14 @@ fn fold<T: Pod>(level: Level, rows: &[&[T]], out: &mut [T], combine: impl Fn(T, 
 
 pub fn run(input: Input, window: Window, reduce: Reduce, output: &mut Output) {
     if reduce == Reduce::Sum {
-        return slide::<f32>(input, window, output, |level, rows, out| fold(level, rows, out, |a, b| a + b));
+        let add: Fold<f32> = |level, rows, out| fold(level, rows, out, |a, b| a + b);
+        return match input.sample() {
+            Sample::U8 if 255 * window.size.area() <= u16::MAX.into() => {
+                sum_bytes(input, window, output, |level, rows, out| fold(level, rows, out, u16::wrapping_add))
+            }
+            Sample::U8 => sum_bytes(input, window, output, add),
+            _ => slide(input, window, output, add),
+        };
     }
     with_primitive!(input.sample(), T => {
         let least: Fold<T> = |level, rows, out| fold(level, rows, out, T::lesser);
@@ -75,26 +84,47 @@ pub fn run(input: Input, window: Window, reduce: Reduce, output: &mut Output) {
     });
 }
 
+/// Bytes add up exactly, so each column keeps a running total.
+fn sum_bytes<T: Primitive + From<u8> + Add<Output = T> + Sub<Output = T>>(
+    input: Input,
+    window: Window,
+    output: &mut Output,
+    add: Fold<T>,
+) {
+    let (from, level, down) = (window.reach(output.area), output.level, window.size.height);
+    let length = from.size().width;
+    let mut along = AlongRow::new(window.size.width, output.width, level, add);
+    let (mut entering, mut leaving) = (Scratch::<u8>::new(length, 1), Scratch::<u8>::new(length, 1));
+    for plane in 0..input.plane_count() {
+        let reader = Reader { input, plane, window, from: [from.left, from.top], length };
+        along.samples().fill(T::default());
+        leaving.row_mut(0).fill(0);
+        for y in 0..from.size().height {
+            input.prefetch::<u8>(plane, [from.left, from.top + y as i64 + 2], length);
+            let leaving = if y < down { leaving.row(0) } else { reader.borrow(y - down, leaving.row_mut(0)) };
+            let changes = reader.borrow(y, entering.row_mut(0))[..length].iter().zip(leaving);
+            vectorized!(level, _ => for (total, (&entering, &leaving)) in along.samples().iter_mut().zip(changes) {
+                *total = *total - T::from(leaving) + T::from(entering);
+            });
+            if let Some(first) = (y + 1).checked_sub(down) {
+                output.store(plane, [0, first], along.slid(length));
+            }
+        }
+    }
+}
+
 /// Works in `T`, which is the input's type or f32: down the columns, then along each row.
 fn slide<T: Primitive>(input: Input, window: Window, output: &mut Output, fold: Fold<T>) {
     let (from, level, down) = (window.reach(output.area), output.level, window.size.height);
     let (length, width, height) = (from.size().width, output.width, output.height);
     let mut along = AlongRow::new(window.size.width, width, level, fold);
-    let mut floats = Scratch::<f32>::new(width, 1);
+
     let mut kept = Scratch::<T>::new(length, down.min(height.max(DIRECT)));
     let mut spare = Scratch::<T>::new(length, 3);
     for plane in 0..input.plane_count() {
         let mut emit = |y: usize, rows: &[&[T]]| {
-            let result = &along.run(rows, length)[..width];
-            if output.sample() == T::SAMPLE && T::SAMPLE != Sample::F32 {
-                output.prefetch_below(plane, [0, y], width);
-                output.row(plane, y).copy_from_slice(result);
-            } else if let (Sample::F32, Ok(result)) = (T::SAMPLE, bytemuck::try_cast_slice(result)) {
-                output.store(plane, [0, y], result);
-            } else {
-                floats.row_mut(0).iter_mut().zip(result).for_each(|(float, &sample)| *float = sample.into());
-                output.store(plane, [0, y], floats.row(0));
-            }
+            fold(level, rows, &mut along.samples()[..padded(length)]);
+            output.store(plane, [0, y], along.slid(length));
         };
         let reader = Reader { input, plane, window, from: [from.left, from.top], length };
         if down <= DIRECT {
@@ -188,9 +218,12 @@ impl<T: Pod> AlongRow<T> {
         Self { across, width, level, fold, spans, result: Scratch::new(width, 1) }
     }
 
-    /// Combines `rows` of `length`, and slides the window along the result.
-    fn run(&mut self, rows: &[&[T]], length: usize) -> &[T] {
-        (self.fold)(self.level, rows, &mut self.spans[0].row_mut(0)[..padded(length)]);
+    /// The row to slide along.
+    fn samples(&mut self) -> &mut [T] {
+        self.spans[0].row_mut(0)
+    }
+
+    fn slid(&mut self, length: usize) -> &[T] {
         for index in 1..self.spans.len() {
             let (shorter, longer) = self.spans.split_at_mut(index);
             let span = 1 << (2 * index - 2);

@@ -4,6 +4,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::executor::{Executor, UNWATCHED};
+use super::finite_range;
+use crate::pixels::{Image, Sample};
 use crate::plan::{Errors, Measure, Node};
 
 #[derive(Clone, Debug, Serialize)]
@@ -53,10 +55,15 @@ impl Measures {
     }
 }
 
-pub fn compare(executor: &dyn Executor, image: &Node, reference: &Node) -> Result<Comparison> {
+pub fn compare(executor: &dyn Executor, image: &Image, reference: &Image) -> Result<Comparison> {
+    let holds_counts = reference.holds_counts;
+    let (image, reference) = (&Node::source(&image.color), &Node::source(&reference.color));
     let errors =
         Errors::per_channel(image, reference, &executor.measure(&Measure::errors(image, reference)?, UNWATCHED)?);
-    let ssim = match Measure::ssim(image, reference) {
+    let [low, high] =
+        if reference.sample() == Sample::F32 { finite_range(executor, reference, UNWATCHED)? } else { [0.0, 1.0] };
+    let range = if holds_counts { (high - low).max(1.0) } else { 1.0 };
+    let ssim = match Measure::ssim(image, reference, (low + high) / 2.0, range) {
         Some(measure) => {
             executor.measure(&measure, UNWATCHED)?.iter().map(|sum| sum / measure.map().size().area() as f64).collect()
         }

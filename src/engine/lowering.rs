@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::Cancelled;
 use crate::chain::Chain;
 use crate::filters::{Context, Group};
+use crate::pixels::ColorSpace;
 use crate::plan::{Border, DeviceError, Node, Op, Picture};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +16,7 @@ pub struct StepError {
 }
 
 pub struct Plan {
+    pub source: Picture,
     /// The source, moved as the result is.
     pub before: Picture,
     pub result: Picture,
@@ -26,11 +28,21 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(source: Picture, chain: &Chain, context: &Context) -> Result<Self> {
-        let mut plan =
-            Self { before: source.clone(), result: source, steps: vec![None; chain.steps.len()], failure: None };
+        let mut plan = Self {
+            source: source.clone(),
+            before: source.clone(),
+            result: source,
+            steps: vec![None; chain.steps.len()],
+            failure: None,
+        };
         for (index, step) in chain.steps.iter().enumerate().filter(|(_, step)| step.enabled) {
             let filter = step.settings.filter();
-            let lower = |input: &Picture| (filter.lower)(input, &step.settings, context);
+            let lower = |input: &Picture| {
+                // Counts are proportional to light, whatever space they are shown in.
+                let space = if input.holds_counts { ColorSpace::linear() } else { input.space.clone() };
+                let output = (filter.lower)(&Picture { space, ..input.clone() }, &step.settings, context)?;
+                anyhow::Ok(Picture { space: input.space.clone(), ..output })
+            };
             let output = match lower(&plan.result) {
                 Ok(output) => output,
                 Err(error) if error.is::<Cancelled>() || error.is::<DeviceError>() => return Err(error),
@@ -48,6 +60,10 @@ impl Plan {
             plan.result = output;
         }
         Ok(plan)
+    }
+
+    pub fn input_of(&self, step: usize) -> &Picture {
+        self.steps[..step].iter().flatten().last().unwrap_or(&self.source)
     }
 
     /// The result, unless a step failed.
@@ -70,10 +86,10 @@ impl Plan {
         self
     }
 
-    /// What is worth keeping, in order: `source`, and the output of each step that was not fused into the next.
-    pub fn checkpoints(&self, source: &Picture) -> Vec<Node> {
+    /// What is worth keeping, in order: the source, and the output of each step that was not fused into the next.
+    pub fn checkpoints(&self) -> Vec<Node> {
         let outputs: Vec<Node> =
-            self.steps.iter().flatten().chain([source, &self.result]).flat_map(Picture::nodes).collect();
+            self.steps.iter().flatten().chain([&self.source, &self.result]).flat_map(Picture::nodes).collect();
         let mut nodes = Node::ancestry(&self.result.nodes(), &|_| false);
         nodes.retain(|node| {
             matches!(node.op(), Op::Source(_)) || outputs.iter().any(|output| output.key() == node.key())

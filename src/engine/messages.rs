@@ -49,6 +49,8 @@ pub struct Frame {
     /// Made from a reduced image, or lacking the whole image's histogram. An exact frame follows.
     pub is_draft: bool,
     pub histogram: Option<Arc<Histogram>>,
+    /// For each step that has a curve, the histogram of its input, from a reduced copy.
+    pub input_histograms: Vec<Option<Arc<Histogram>>>,
     /// From taking the request to the finished frame.
     pub render_ms: f32,
     /// The latest time of each step. A step that is off, or fused into a later one, has none.

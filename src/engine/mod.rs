@@ -96,7 +96,7 @@ impl Engine {
             let color = executor.download(&picture.color.stored_as(sample), &watch)?;
             let alpha = alpha.map(|alpha| executor.download(&alpha.stored_as(sample), &watch)).transpose()?;
             watch(1.0)?;
-            Ok(Rendered { image: Image { color, alpha, space: picture.space, holds_counts: picture.holds_counts }, from_source: picture.from_source })
+            Ok(Rendered { image: Image { color, alpha, space: picture.space, holds_counts: picture.holds_counts, code_bits: None }, from_source: picture.from_source })
         })
     }
 
@@ -107,15 +107,14 @@ impl Engine {
 
     /// Compares colour channels as they are stored. Grey is compared with each channel of RGB.
     pub fn compare(&self, image: &Image, reference: &Image) -> Result<Comparison> {
-        self.devices
-            .run(|executor| compare::compare(executor, &Node::source(&image.color), &Node::source(&reference.color)))
+        self.devices.run(|executor| compare::compare(executor, image, reference))
     }
 
     /// The score at each place where the template fits, as a float image: grey, or with `per_channel` as the image is.
     pub fn score_map(&self, image: &Image, template: &Image, method: Method, per_channel: bool) -> Result<Image> {
         let scores = plan::score_map(&Node::source(&image.color), &template.color, method, per_channel)?;
         let color = self.devices.run(|executor| executor.download(&scores, UNWATCHED))?;
-        Ok(Image { color, alpha: None, space: ColorSpace::linear(), holds_counts: false })
+        Ok(Image { color, alpha: None, space: ColorSpace::linear(), holds_counts: false, code_bits: None })
     }
 
     fn lower(&self, image: &Image, chain: &Chain, range: &dyn Fn(&Node) -> Result<[f64; 2]>) -> Result<Picture> {

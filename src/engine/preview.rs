@@ -1,6 +1,7 @@
 //! Makes the frames for one request: a draft where the exact picture would be slow, then the exact one.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -10,7 +11,7 @@ use super::executor::{Executor, UNWATCHED, Watch};
 use super::lowering::Plan;
 use super::screen::{self, Screen};
 use super::{Frame, Histogram, Pixels, Request, finite_range};
-use crate::filters::{Context, Files};
+use crate::filters::{Context, Files, Kind};
 use crate::pixels::Size;
 use crate::plan::{Kernel, Key, Node, Op, Picture};
 
@@ -33,6 +34,7 @@ pub struct Previewer {
     reduced: Vec<Node>,
     draft_results: Vec<Node>,
     histogram: Option<(Key, Arc<Histogram>)>,
+    input_histograms: HashMap<Key, Arc<Histogram>>,
     ranges: RefCell<Vec<(Node, [f64; 2])>>,
     source: Option<Key>,
 }
@@ -55,6 +57,7 @@ impl Previewer {
             reduced: Vec::new(),
             draft_results: Vec::new(),
             histogram: None,
+            input_histograms: HashMap::new(),
             ranges: RefCell::default(),
             source: None,
         }
@@ -112,12 +115,16 @@ impl Previewer {
 
         executor.keep(&source.nodes(), watch)?;
         let (timer, compile_time) = (Instant::now(), executor.compile_time());
-        executor.keep(&plan.checkpoints(&source), watch)?;
+        executor.keep(&plan.checkpoints(), watch)?;
         if request.with_before {
             executor.keep(&plan.before.nodes(), watch)?;
         }
         let histogram = self.histogram(executor, &plan.result, watch)?;
-        let mut frame = self.frame(executor, request, &plan, plan.result.size(), histogram, outline.started)?;
+        let input_histograms = self.input_histograms(executor, request, &plan)?;
+        let mut frame = Frame {
+            input_histograms,
+            ..self.frame(executor, request, &plan, plan.result.size(), histogram, outline.started)?
+        };
         let time = |output: &Option<Picture>| executor.milliseconds(&output.as_ref()?.color);
         frame.step_ms = plan.steps.iter().map(time).collect();
         if !was_ready {
@@ -135,24 +142,24 @@ impl Previewer {
             / placement.scale.powi(2)
             / size.area() as f64;
         let pixels = size.area().max(request.image.size().area());
-        let reduction_for =
-            |pixels: f64, budget: usize| ((pixels / budget as f64).sqrt().ceil() as usize).next_power_of_two();
+
         let reduction = reduction_for(shown * pixels as f64, self.draft_pixels);
         let is_whole = pixels / (reduction * reduction) <= self.draft_pixels;
 
-        let (source, plan) = self.reduced_plan(executor, request, reduction)?;
+        let plan = self.reduced_plan(executor, request, reduction)?;
         let coarse = (!is_whole)
             .then(|| self.reduced_plan(executor, request, reduction_for(pixels as f64, HISTOGRAM_PIXELS)))
             .transpose()?;
-        let (kept_source, kept) = coarse.as_ref().map_or((&source, &plan), |(source, plan)| (source, plan));
+        let kept = coarse.as_ref().unwrap_or(&plan);
         let timer = Instant::now();
         self.draft_results = kept.result.nodes();
         executor.retain(
             &[outline.plan.result.nodes(), outline.plan.before.nodes(), self.reduced.clone(), kept.result.nodes()]
                 .concat(),
         );
-        executor.keep(&kept.checkpoints(kept_source), UNWATCHED)?;
+        executor.keep(&kept.checkpoints(), UNWATCHED)?;
         let histogram = self.histogram(executor, &kept.result, UNWATCHED)?;
+        let input_histograms = self.input_histograms(executor, request, &outline.plan)?;
         let frame = self.frame(executor, request, &plan, size, histogram, outline.started)?;
 
         let milliseconds = 1e3 * timer.elapsed().as_secs_f32();
@@ -164,15 +171,10 @@ impl Previewer {
         } else if milliseconds < LIVE_MS / 3.0 {
             self.draft_pixels = (self.draft_pixels * 2).min(FIRST_DRAFT_PIXELS);
         }
-        Ok(Frame { is_draft: true, failure: outline.plan.failure.clone(), ..frame })
+        Ok(Frame { is_draft: true, input_histograms, failure: outline.plan.failure.clone(), ..frame })
     }
 
-    fn reduced_plan(
-        &mut self,
-        executor: &dyn Executor,
-        request: &Request,
-        reduction: usize,
-    ) -> Result<(Picture, Plan)> {
+    fn reduced_plan(&mut self, executor: &dyn Executor, request: &Request, reduction: usize) -> Result<Plan> {
         let full = request.image.size();
         let size = Size::new(full.width.div_ceil(reduction), full.height.div_ceil(reduction));
         let source =
@@ -181,8 +183,7 @@ impl Previewer {
         if self.reduced.iter().all(|node| node.key() != source.color.key()) {
             self.reduced.extend(source.nodes());
         }
-        let plan = self.plan(executor, &source, request, 1.0 / reduction as f64, UNWATCHED)?;
-        Ok((source, plan))
+        self.plan(executor, &source, request, 1.0 / reduction as f64, UNWATCHED)
     }
 
     fn plan(
@@ -222,6 +223,33 @@ impl Previewer {
         Ok(histogram)
     }
 
+    fn input_histograms(
+        &mut self,
+        executor: &dyn Executor,
+        request: &Request,
+        plan: &Plan,
+    ) -> Result<Vec<Option<Arc<Histogram>>>> {
+        let has_curve =
+            |step: usize| request.chain.steps[step].settings.iter().any(|(param, _)| matches!(param.kind, Kind::Curve));
+        let keys: Vec<Option<Key>> =
+            (0..plan.steps.len()).map(|step| has_curve(step).then(|| plan.input_of(step).color.key())).collect();
+        self.input_histograms.retain(|key, _| keys.contains(&Some(*key)));
+        let missing: Vec<(usize, Key)> = keys
+            .iter()
+            .enumerate()
+            .filter_map(|(step, key)| Some((step, key.filter(|key| !self.input_histograms.contains_key(key))?)))
+            .collect();
+        if !missing.is_empty() {
+            let pixels = plan.result.size().area().max(request.image.size().area());
+            let coarse = self.reduced_plan(executor, request, reduction_for(pixels as f64, HISTOGRAM_PIXELS))?;
+            for (step, key) in missing {
+                let channels = executor.histogram(&coarse.input_of(step).color, UNWATCHED)?;
+                self.input_histograms.insert(key, Arc::new(Histogram { channels }));
+            }
+        }
+        Ok(keys.iter().map(|key| self.input_histograms.get(key.as_ref()?).cloned()).collect())
+    }
+
     fn frame(
         &self,
         executor: &dyn Executor,
@@ -250,11 +278,17 @@ impl Previewer {
             before: request.with_before.then(|| pixels(&plan.before)).transpose()?,
             is_draft: false,
             histogram: Some(histogram),
+            input_histograms: Vec::new(),
             render_ms: 1e3 * started.elapsed().as_secs_f32(),
             step_ms: vec![None; plan.steps.len()],
             failure: plan.failure.clone(),
         })
     }
+}
+
+/// The power of two that shrinks each side of an image until it has no more than `budget` pixels.
+fn reduction_for(pixels: f64, budget: usize) -> usize {
+    ((pixels / budget as f64).sqrt().ceil() as usize).next_power_of_two()
 }
 
 impl Outline {

@@ -25,18 +25,39 @@ impl Program {
         }
 
         let sampler = Self { outputs: chosen.iter().map(|&(index, _)| index).collect(), ..self.clone() }.pruned();
-        let codes: [u8; 256] = std::array::from_fn(|code| code as u8);
-        let mut machine = Machine::new(&sampler, Level::new());
-        machine.run([0, 0], codes.len(), &|_| &codes);
-        for (output, &(index, row)) in chosen.iter().enumerate() {
-            let table = push(&mut self.tables, Table::new(&machine.output(output)[..codes.len()]));
+        for (values, (index, row)) in sampler.outputs_by_code().into_iter().zip(chosen) {
+            let table = push(&mut self.tables, Table::new(values));
             self.code[index] = Instruction::Fetch { table, width: 1, row, column: 0 };
         }
         self.pruned()
     }
 
-    /// For each 8-bit load, the last value through which all its uses pass, if a look-up would be cheaper.
-    fn costly_functions_of_a_byte(&self) -> Vec<(usize, usize)> {
+    /// If every output depends on one 8-bit sample alone: that sample, and the output for each of its codes.
+    pub fn as_byte_tables(&self) -> Option<Vec<(Load, Vec<f32>)>> {
+        let dependence = self.dependence();
+        let load = |&output: &usize| match dependence[output] {
+            Dependence::Byte(index) => {
+                if let Instruction::Load(load) = self.code[index] {
+                    Some(load)
+                } else {
+                    None
+                }
+            }
+            _ => None,
+        };
+        let loads: Vec<Load> = self.outputs.iter().map(load).collect::<Option<_>>()?;
+        Some(loads.into_iter().zip(self.outputs_by_code()).collect())
+    }
+
+    /// Runs the program with every load giving each code in turn.
+    fn outputs_by_code(&self) -> Vec<Vec<f32>> {
+        let codes: [u8; 256] = std::array::from_fn(|code| code as u8);
+        let mut machine = Machine::new(self, Level::new());
+        machine.run([0, 0], codes.len(), &|_| &codes);
+        (0..self.outputs.len()).map(|output| machine.output(output)[..codes.len()].to_vec()).collect()
+    }
+
+    fn dependence(&self) -> Vec<Dependence> {
         let mut dependence: Vec<Dependence> = Vec::new();
         for (index, instruction) in self.code.iter().enumerate() {
             let own = match instruction {
@@ -57,6 +78,12 @@ impl Program {
                 }
             }));
         }
+        dependence
+    }
+
+    /// For each 8-bit load, the last value through which all its uses pass, if a look-up would be cheaper.
+    fn costly_functions_of_a_byte(&self) -> Vec<(usize, usize)> {
+        let dependence = self.dependence();
         // A value that leaves its byte's own formula is needed to the end.
         let mut last_use = vec![0; self.code.len()];
         for (index, instruction) in self.code.iter().enumerate() {

@@ -103,18 +103,13 @@ impl Float {
     /// A sample on the 0..1 scale.
     pub fn sample(load: Load) -> Self {
         let stored = Self::stored(load);
-        if load.sample == Sample::F32 { stored } else { stored.code_to_unit(load.sample) }
+        if load.sample == Sample::F32 { stored } else { stored.code_to_unit(load.sample.bits()) }
     }
 
     /// Divides a code by white. A reciprocal in two parts, the first a power of two, rounds as a division does.
-    pub fn code_to_unit(&self, sample: Sample) -> Self {
-        let white = f64::from(sample.white());
-        self.mul_add(1.0 / (sample.white() + 1.0), self * (1.0 / white - 1.0 / (white + 1.0)) as f32)
-    }
-
-    /// Rounds and saturates to a code of an integer type.
-    pub fn to_code(&self, sample: Sample) -> Uint {
-        (self.clamp(0.0, 1.0) * sample.white()).round().to_uint()
+    pub fn code_to_unit(&self, bits: usize) -> Self {
+        let codes = f64::from(1 << bits);
+        self.mul_add((1.0 / codes) as f32, self * (1.0 / (codes - 1.0) - 1.0 / codes) as f32)
     }
 
     /// NaN becomes `low`.

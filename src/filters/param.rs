@@ -9,6 +9,8 @@ pub struct Param {
     pub kind: Kind,
     /// Seldom needed, so the panel folds it away until it is set.
     pub advanced: bool,
+    /// Has no effect while any of these is set.
+    pub replaced_by: &'static [&'static str],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -50,7 +52,7 @@ pub struct Number {
 
 impl Param {
     pub const fn new(name: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { name, help, kind, advanced: false }
+        Self { name, help, kind, advanced: false, replaced_by: &[] }
     }
 
     pub const fn number(name: &'static str, number: Number, help: &'static str) -> Self {
@@ -67,6 +69,10 @@ impl Param {
 
     pub const fn advanced(self) -> Self {
         Self { advanced: true, ..self }
+    }
+
+    pub const fn replaced_by(self, replaced_by: &'static [&'static str]) -> Self {
+        Self { replaced_by, ..self }
     }
 
     /// `None` for a parameter that is unset by default.

@@ -31,6 +31,11 @@ impl Settings {
         self.filter.params.iter().zip(self.values.iter().map(Option::as_ref))
     }
 
+    /// The parameter that is set and takes this one's place.
+    pub fn replacement(&self, param: &Param) -> Option<&'static str> {
+        param.replaced_by.iter().copied().find(|name| self.get(name).is_some())
+    }
+
     /// Sets a parameter, or restores its default for `None`. A refused value changes nothing.
     pub fn set(&mut self, name: &str, value: Option<Value>) -> Result<()> {
         let (index, param) = self.filter.param(name)?;

@@ -14,13 +14,15 @@ pub struct Image {
     pub space: ColorSpace,
     /// The samples are counts from a signed or 32-bit integer file, not on the 0..1 scale.
     pub holds_counts: bool,
+    /// The depth of a file of 9 to 15 bits, whose codes were stretched to 16.
+    pub code_bits: Option<usize>,
 }
 
 impl Image {
     /// An untagged image: sRGB if it holds integers, and linear if floats.
     pub fn new(color: Planes, alpha: Option<Planes>) -> Self {
         let space = ColorSpace::untagged(color.layout().sample);
-        Self { color: Arc::new(color), alpha: alpha.map(Arc::new), space, holds_counts: false }
+        Self { color: Arc::new(color), alpha: alpha.map(Arc::new), space, holds_counts: false, code_bits: None }
     }
 
     pub fn size(&self) -> Size {

@@ -63,7 +63,7 @@ impl Measure {
         let scale = common_scale(image, reference);
         let on_scale = |v: &Float, from: Sample| match from {
             _ if from == scale => v.clone(),
-            _ if scale == Sample::F32 => v.code_to_unit(from),
+            _ if scale == Sample::F32 => v.code_to_unit(from.bits()),
             _ => v * (scale.white() / from.white()),
         };
         let terms = Node::zip_stored([image, reference], |[a, b]| {
@@ -80,7 +80,8 @@ impl Measure {
     }
 
     /// Each channel's sum of SSIM over the valid region, which is the map's size. `None` if that is empty.
-    pub fn ssim(image: &Node, reference: &Node) -> Option<Self> {
+    /// Values lie around `middle`, and `range` is the dynamic range that scales the constants.
+    pub fn ssim(image: &Node, reference: &Node, middle: f64, range: f64) -> Option<Self> {
         let whole = image.size().rect();
         let valid = Rect::new(SSIM_RADIUS..whole.right - SSIM_RADIUS, SSIM_RADIUS..whole.bottom - SSIM_RADIUS);
         if valid.is_empty() {
@@ -90,11 +91,12 @@ impl Measure {
             (-SSIM_RADIUS..=SSIM_RADIUS).map(|n| (-0.5 * (n as f64 / SSIM_SIGMA).powi(2)).exp()).collect();
         let taps: Vec<f64> = bell.iter().map(|weight| weight / bell.iter().sum::<f64>()).collect();
         // Sums and differences need four blurs where the images' own moments need five.
-        // Centring the sum on mid-grey makes its variance cancel less.
+        // Centring the sum makes its variance cancel less.
+        let [twice_middle, per_range, level] = [2.0 * middle, 1.0 / range, 2.0 * middle / range].map(Float::argument);
         let moments = Node::zip([image, reference], |[a, b]| {
             let channel = |plane: usize| {
                 let (a, b) = (&a[plane % a.len()], &b[plane % b.len()]);
-                let (sum, difference) = (a + b - 1.0, a - b);
+                let (sum, difference) = ((a + b - &twice_middle) * &per_range, (a - b) * &per_range);
                 [&sum * &sum, sum, &difference * &difference, difference]
             };
             (0..a.len().max(b.len())).flat_map(channel).collect()
@@ -108,7 +110,7 @@ impl Measure {
             let ratio = |alike: Float, unlike: Float, constant: f32| {
                 (&alike - &unlike + 2.0 * constant) / (alike + unlike + 2.0 * constant)
             };
-            let (brightness, gap) = (sum + 1.0, difference * difference);
+            let (brightness, gap) = (sum + &level, difference * difference);
             ratio(&brightness * &brightness, gap.clone(), 0.01 * 0.01)
                 * ratio(sum_squared - sum * sum, difference_squared - gap, 0.03 * 0.03)
         };

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Axis, Border, Kernel, Node, light};
-use crate::expr::Float;
+use crate::expr::{Float, Uint};
 use crate::pixels::{Affine, ColorSpace, Conversion, Image, Rect, Sample, Size};
 
 #[derive(Clone)]
@@ -12,6 +12,8 @@ pub struct Picture {
     pub alpha: Alpha,
     pub space: ColorSpace,
     pub source_sample: Sample,
+    /// The depth of the codes that bitwise filters and palettes act on.
+    pub code_bits: usize,
     pub holds_counts: bool,
     pub from_source: Affine,
 }
@@ -36,6 +38,7 @@ impl Picture {
             alpha,
             space: image.space.clone(),
             source_sample: image.sample(),
+            code_bits: image.code_bits.unwrap_or(image.sample().bits().min(16)),
             holds_counts: image.holds_counts,
             from_source: Affine::IDENTITY,
         }
@@ -54,9 +57,14 @@ impl Picture {
         std::iter::once(&self.color).chain(self.transparency()).cloned().collect()
     }
 
-    /// The type whose codes bitwise filters and palettes act on.
-    pub fn code_sample(&self) -> Sample {
-        self.source_sample.min(Sample::U16)
+    /// A value rounded and saturated to the source's depth. A count is its own code.
+    pub fn code(&self, value: &Float) -> Uint {
+        let white = ((1 << self.code_bits) - 1) as f32;
+        (value * if self.holds_counts { 1.0 } else { white }).clamp(0.0, white).round().to_uint()
+    }
+
+    pub fn value_of(&self, code: &Uint) -> Float {
+        if self.holds_counts { code.to_float() } else { code.to_float().code_to_unit(self.code_bits) }
     }
 
     /// New colour, with alpha kept.

@@ -35,6 +35,7 @@ fn hidden_colour_never_bleeds(lab: &Lab) {
         "resize:scale=2.5",
         "shift:dx=0.5",
         "convolve:row=1 2 1,normalize=true",
+        "convolve:row=.33 .33 .33",
     ] {
         let result = lab.apply(&image, step);
         let planes: Vec<&[f64]> = result.values.chunks(result.width * result.height).collect();

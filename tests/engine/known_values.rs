@@ -16,6 +16,7 @@ pub fn trials() -> Vec<Trial> {
         sizes,
         maps_and_files_as_palettes,
         counts,
+        counts_are_light_and_codes,
         bad_settings
     ]
 }
@@ -132,6 +133,27 @@ fn counts(lab: &Lab) {
     assert!(bytes("median").unwrap_err().to_string().contains("rescale"));
     assert_eq!(bytes("rescale:auto=true").unwrap(), [0, 51, 255]);
     assert_eq!(bytes("rescale:from_min=0,from_max=499000").unwrap(), [0, 255, 255]);
+}
+
+fn counts_are_light_and_codes(lab: &Lab) {
+    let counts = Image { holds_counts: true, space: ColorSpace::srgb(), ..row(&[1.0, 2.0, 1003.0]).image(Sample::F32) };
+    let codes = Image::from_interleaved(Size::new(3, 1), 1, &[1_u16, 3, 100]).unwrap();
+    lab.shelf.put_image("codes.tif", &codes);
+    lab.shelf.put_image("counts.tif", &counts);
+    for (image, step, expected) in [
+        (&counts, "exposure:ev=1", [2.0, 4.0, 2006.0]),
+        (&counts, "combine:file=codes.tif", [0.0, -1.0, 903.0]),
+        (&counts, "combine:file=codes.tif,op=and", [1.0, 2.0, 96.0]),
+        (&codes, "combine:file=counts.tif,op=add | rescale:to_max=65535", [2.0, 5.0, 1103.0]),
+    ] {
+        lab.apply(image, step).assert_close(&row(&expected), 1e-5, step);
+    }
+    let twelve_bits =
+        Image { code_bits: Some(12), ..row(&[1.0, 2.0, 1003.0].map(|code| code / 4095.0)).image(Sample::U16) };
+    for image in [&counts, &twelve_bits] {
+        let reds = &lab.apply(image, "palette:bits=2,colors=000000 330000 660000 990000").values[..3];
+        row(reds).assert_close(&row(&[0.2, 0.4, 0.6]), 1e-6, "a palette of the two low bits");
+    }
 }
 
 fn bad_settings(lab: &Lab) {

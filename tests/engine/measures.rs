@@ -15,6 +15,7 @@ pub fn trials() -> Vec<Trial> {
     on_each_device![
         errors,
         ssim_is_scikit_images,
+        ssim_of_bright_counts,
         equal_and_unequal,
         npp_scores,
         scores,
@@ -93,6 +94,18 @@ fn ssim_is_scikit_images(lab: &Lab) {
     let comparison = lab.engine.compare(&a.image(Sample::F32), &b.image(Sample::F32)).unwrap();
     assert!((comparison.channels[0].ssim.unwrap() - expected).abs() < 1e-5, "{comparison:?}");
     assert!((comparison.whole.ssim.unwrap() - (expected + 2.0) / 3.0).abs() < 1e-5, "{comparison:?}");
+}
+
+fn ssim_of_bright_counts(lab: &Lab) {
+    let counts = |level: f64, seed: u64| {
+        let mut random = Rng::with_seed(seed);
+        let grid = Grid::from_fn(30, 20, 1, |_, x, _| level + (9 * x) as f64 + f64::from(random.u8(..20)));
+        Image { holds_counts: true, ..grid.image(Sample::F32) }
+    };
+    // So far from black, brightness no longer counts.
+    let [bright, brighter] = [30_000.0, 8e6]
+        .map(|level| lab.engine.compare(&counts(level, 1), &counts(level, 2)).unwrap().whole.ssim.unwrap());
+    assert!((0.5..0.99).contains(&bright) && (bright - brighter).abs() < 1e-4, "{bright} and {brighter}");
 }
 
 fn equal_and_unequal(lab: &Lab) {

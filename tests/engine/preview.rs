@@ -18,6 +18,7 @@ pub fn trials() -> Vec<Trial> {
         a_fitted_view_averages_the_export,
         before_follows_geometry,
         transparency_is_premultiplied,
+        a_curve_gets_the_histogram_of_its_input,
         a_failing_step_is_named,
         the_newest_request_wins,
         a_slow_chain_gets_a_draft_first,
@@ -146,6 +147,18 @@ fn transparency_is_premultiplied(lab: &Lab) {
         0.501 / 255.0,
         "half covered",
     );
+}
+
+fn a_curve_gets_the_histogram_of_its_input(lab: &Lab) {
+    let image = Grid::from_fn(30, 20, 1, |_, _, _| 0.2).image(Sample::U8);
+    let frame =
+        Window::new(lab, lab.options, &image, image.size()).exact(&chain("invert | curves:rgb=0 0 1 0.5 | invert"));
+    let fullest: Vec<_> = frame
+        .input_histograms
+        .iter()
+        .map(|counts| counts.as_ref()?.channels[0].iter().position(|&count| count == 600))
+        .collect();
+    assert_eq!(fullest, [None, Some(204), None]);
 }
 
 fn a_failing_step_is_named(lab: &Lab) {

@@ -51,7 +51,7 @@ fn printed_kernels() -> Vec<String> {
             Measure::range(&source.color),
             Measure::errors(&source.color, &source.color.stored_as(sample)).unwrap(),
         ]);
-        measures.extend(Measure::ssim(&source.color, &source.color));
+        measures.extend(Measure::ssim(&source.color, &source.color, 0.5, 1.0));
     }
     let nodes = Node::ancestry(&roots, &|_| false);
     let stored = nodes.iter().filter_map(|node| match node.op() {

@@ -19,6 +19,7 @@ mod cube;
 mod decode;
 mod encode;
 mod faults;
+mod measuring;
 mod metadata;
 mod support;
 
@@ -32,6 +33,7 @@ fn main() {
         decode::trials(),
         encode::trials(),
         faults::trials(),
+        measuring::trials(),
         metadata::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit();

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::pixels::Sample;
 use crate::plan::Kernel;
 
 pub static FILTER: Filter = Filter {
@@ -10,7 +11,7 @@ pub static FILTER: Filter = Filter {
         Param::new(
             "file",
             Kind::File { extensions: &[] },
-            "A second image of the same size, grey or RGB. Its values are taken as they are stored.",
+            "A second image of the same size, grey or RGB. Its values are taken as they are stored, and beside an integer image a count is one code.",
         ),
         Param::choice(
             "op",
@@ -40,28 +41,36 @@ fn lower(input: &Picture, settings: &Settings, context: &Context) -> Result<Pict
         input.size()
     );
 
-    let (sample, factor) = (input.code_sample(), Float::argument((-settings.number("shift")).exp2()));
+    let (op, factor) = (settings.choice("op"), Float::argument((-settings.number("shift")).exp2()));
+    let is_product = matches!(op, "multiply" | "divide");
+    // Between counts and an integer image, a count is a code.
+    let white = |picture: &Picture| f64::from((1 << picture.code_bits) - 1);
+    let unit = match (input.holds_counts, other.holds_counts) {
+        (true, false) if !is_product && other.source_sample != Sample::F32 => Some(white(&other)),
+        (false, true) if !is_product && input.source_sample != Sample::F32 => Some(1.0 / white(input)),
+        _ => None,
+    };
     let color = input.color.zip_each(&other.color, |a, b| {
-        let (code_a, code_b) = (a.to_code(sample), b.to_code(sample));
-        let combined = match settings.choice("op") {
+        let b = &unit.map_or(b.clone(), |unit| b * Float::argument(unit));
+        let combined = match op {
             "add" => a + b,
             "multiply" => a * b,
             "divide" => a.divide_or_zero(b),
             "difference" => (a - b).abs(),
             "min" => a.min(b),
             "max" => a.max(b),
-            "and" => (code_a & code_b).to_float().code_to_unit(sample),
-            "or" => (code_a | code_b).to_float().code_to_unit(sample),
-            "xor" => (code_a ^ code_b).to_float().code_to_unit(sample),
+            "and" => input.value_of(&(input.code(a) & input.code(b))),
+            "or" => input.value_of(&(input.code(a) | input.code(b))),
+            "xor" => input.value_of(&(input.code(a) ^ input.code(b))),
             _ => a - b,
         };
         combined * &factor
     });
-    // A ratio of counts, like a code, is on the 0..1 scale.
-    let holds_counts = match settings.choice("op") {
-        "and" | "or" | "xor" => false,
+    // A ratio of counts is on the 0..1 scale.
+    let holds_counts = match op {
         "divide" => input.holds_counts && !other.holds_counts,
-        _ => input.holds_counts || other.holds_counts,
+        "and" | "or" | "xor" => input.holds_counts,
+        _ => input.holds_counts || (other.holds_counts && unit.is_none()),
     };
     Ok(Picture { holds_counts, ..input.with_color(color) })
 }

@@ -7,10 +7,10 @@ pub static FILTER: Filter = Filter {
     id: "convolve",
     name: "Convolve",
     group: Group::Detail,
-    summary: "Convolves with your own taps: out(x) is the sum of k[i] x in(x + anchor - i). Taps that average also blur alpha.",
+    summary: "Convolves with your own taps: out(x) is the sum of k[i] x in(x + anchor - i). Taps of one sign that add up to about 1 also blur alpha.",
     params: &[
-        Param::new("row", TAPS, "Taps along x."),
-        Param::new("column", TAPS, "Taps along y."),
+        Param::new("row", TAPS, "Taps along x.").replaced_by(&["kernel"]),
+        Param::new("column", TAPS, "Taps along y.").replaced_by(&["kernel"]),
         Param::new("kernel", Kind::Grid, "A 2D kernel in place of `row` and `column`, with `;` between its rows."),
         Param::flag("normalize", false, "Divide the taps by their sum."),
         ANCHOR_X,
@@ -67,10 +67,14 @@ fn lower(input: &Picture, settings: &Settings, context: &Context) -> Result<Pict
         "the taps add up to 0, so `normalize` cannot divide by their sum"
     );
     let gain = if settings.flag("normalize") { 1.0 / sum } else { 1.0 };
-    let convolve = |node: &Node| node.convolved(window, taps.clone(), Finish::NONE.scaled(gain));
-    let is_average = [sum * gain, magnitude * gain.abs()].iter().all(|total| (total - 1.0).abs() < 1e-4);
-    settings.crop_if_valid(
-        if is_average { input.averaged(false, convolve) } else { input.with_color(convolve(&input.color)) },
-        window,
-    )
+    let convolve = |node: &Node, gain: f64| node.convolved(window, taps.clone(), Finish::NONE.scaled(gain));
+    // Typed taps such as .33 .33 .33 add up to 1 only roughly.
+    let is_blur = window.size.area() > 1 && magnitude < 1.0001 * sum.abs() && (sum * gain - 1.0).abs() < 0.025;
+    let output = if is_blur && input.transparency().is_some() {
+        let blurred = input.averaged(false, |node| convolve(node, 1.0 / sum));
+        blurred.with_color(blurred.color.with_finish(&input.color, Finish::NONE.scaled(sum * gain)))
+    } else {
+        input.with_color(convolve(&input.color, gain))
+    };
+    settings.crop_if_valid(output, window)
 }

@@ -6,7 +6,8 @@ pub static FILTER: Filter = Filter {
     group: Group::Blur,
     summary: "Takes the exact median, or any percentile, of a square window in each channel. NaN sorts last.",
     params: &[
-        Param::number("radius", Number::pixels(0.0, 250.0).default(1.0), "The window is 2 x radius + 1 pixels square."),
+        Param::number("radius", Number::pixels(0.0, 250.0).default(1.0), "The window is 2 x radius + 1 pixels square.")
+            .replaced_by(&["size"]),
         Param::number(
             "percentile",
             Number::range(0.0, 100.0).default(50.0).unit("%"),

@@ -13,12 +13,14 @@ pub static FILTER: Filter = Filter {
             "map",
             &["viridis", "inferno", "magma", "plasma", "cividis", "turbo", "cubehelix"],
             "A built-in table.",
-        ),
+        )
+        .replaced_by(&["file", "colors"]),
         Param::new(
             "colors",
             Kind::Colors,
             "Colours such as `ff0000 008000`, in place of `map`. A short list is stretched into equal bands.",
-        ),
+        )
+        .replaced_by(&["file"]),
         Param::new(
             "file",
             Kind::File { extensions: &["png", "tif", "tiff", "bmp", "gif", "cube"] },
@@ -34,8 +36,7 @@ pub static FILTER: Filter = Filter {
 };
 
 fn lower(input: &Picture, settings: &Settings, context: &Context) -> Result<Picture> {
-    let sample = input.code_sample();
-    let codes = 1_usize << settings.optional_number("bits").map_or(sample.bits(), |bits| bits as usize);
+    let codes = 1_usize << settings.optional_number("bits").map_or(input.code_bits, |bits| bits as usize);
     let from_bytes = |[r, g, b]: [u8; 3]| [r, g, b, 0].map(|code| f32::from(code) / 255.0);
     let mut entries = match (settings.file(), settings.get("colors")) {
         (Some(path), _) => read_table(path, context)?,
@@ -48,9 +49,10 @@ fn lower(input: &Picture, settings: &Settings, context: &Context) -> Result<Pict
     entries.truncate(codes);
     let [mask, length, bits] = [codes - 1, entries.len(), codes.ilog2() as usize].map(Uint::argument);
     let table = Table::quads(entries);
-    let entry = |v: &Float| table.fetch::<3>(&(((v.to_code(sample) & &mask) * &length) >> &bits));
-    Ok(input
-        .map(|pixel| light::as_rgb(pixel).iter().enumerate().map(|(channel, v)| entry(v)[channel].clone()).collect()))
+    let entry = |v: &Float| table.fetch::<3>(&(((input.code(v) & &mask) * &length) >> &bits));
+    let colored = input
+        .map(|pixel| light::as_rgb(pixel).iter().enumerate().map(|(channel, v)| entry(v)[channel].clone()).collect());
+    Ok(Picture { holds_counts: false, ..colored })
 }
 
 fn gradient(name: &str) -> colorous::Gradient {

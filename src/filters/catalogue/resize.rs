@@ -10,12 +10,22 @@ pub static FILTER: Filter = Filter {
     group: Group::Geometry,
     summary: "Resamples to another size, which is rounded to whole pixels.",
     params: &[
-        Param::number("scale", FACTOR.default(1.0), "The factor for both axes."),
+        Param::number("scale", FACTOR.default(1.0), "The factor for both axes.").replaced_by(&[
+            "long_edge",
+            "width",
+            "height",
+        ]),
         Param::number("long_edge", LENGTH, "The longer side, in place of all the other sizes."),
-        Param::number("width", LENGTH, "The width, in place of a factor. Alone, it keeps the aspect ratio."),
-        Param::number("height", LENGTH, "The height, in place of a factor. Alone, it keeps the aspect ratio."),
-        Param::number("scale_x", FACTOR, "The factor along x, in place of `scale`.").advanced(),
-        Param::number("scale_y", FACTOR, "The factor along y, in place of `scale`.").advanced(),
+        Param::number("width", LENGTH, "The width, in place of a factor. Alone, it keeps the aspect ratio.")
+            .replaced_by(&["long_edge"]),
+        Param::number("height", LENGTH, "The height, in place of a factor. Alone, it keeps the aspect ratio.")
+            .replaced_by(&["long_edge"]),
+        Param::number("scale_x", FACTOR, "The factor along x, in place of `scale`.")
+            .replaced_by(&["long_edge", "width"])
+            .advanced(),
+        Param::number("scale_y", FACTOR, "The factor along y, in place of `scale`.")
+            .replaced_by(&["long_edge", "height"])
+            .advanced(),
         Param::choice(
             "method",
             &["lanczos", "cubic", "linear", "area", "nearest"],

@@ -39,7 +39,14 @@ pub fn show(ui: &mut Ui, settings: &Settings, histogram: Option<&Histogram>) -> 
 
     let (advanced, plain): (Vec<_>, Vec<_>) = others.into_iter().partition(|(param, _)| param.advanced);
     let mut control = |ui: &mut Ui, (param, value): (&'static Param, Option<&Value>)| {
-        if let Some(made) = ui.push_id(param.name, |ui| show_one(ui, param, value)).inner {
+        let replacement = settings.replacement(param);
+        let shown = ui
+            .push_id(param.name, |ui| ui.add_enabled_ui(replacement.is_none(), |ui| show_one(ui, param, value)))
+            .inner;
+        if let Some(name) = replacement {
+            shown.response.on_disabled_hover_text(format!("{} is set, and takes its place.", text::label(name)));
+        }
+        if let Some(made) = shown.inner {
             edit = Some((param, made));
         }
     };

@@ -73,7 +73,7 @@ impl ChainPanel {
                 is_folded: self.folded.contains(&key),
                 milliseconds: preview.step_ms(index).filter(|_| is_current),
                 failure: failure.map(|failure| failure.message.as_str()),
-                histogram: preview.histogram.as_deref(),
+                histogram: preview.input_histograms.get(index).and_then(Option::as_deref),
             };
             let scope = UiBuilder::new().scope_id(ui.make_persistent_id(key));
             let shown = ui.scope_builder(scope, |ui| card.show(ui, &mut chain.steps[index], actions));

@@ -31,6 +31,7 @@ pub struct Preview {
     surfaces: [Surface; 2],
     pub shown: Option<Shown>,
     pub histogram: Option<Arc<Histogram>>,
+    pub input_histograms: Vec<Option<Arc<Histogram>>>,
     pub device: Option<Device>,
     /// Why frames go through the host although CUDA makes them.
     pub interop_failure: Option<String>,
@@ -76,6 +77,7 @@ impl Preview {
             surfaces: Default::default(),
             shown: None,
             histogram: None,
+            input_histograms: Vec::new(),
             device: None,
             interop_failure: None,
             failure: None,
@@ -138,6 +140,7 @@ impl Preview {
                 Event::Device(changed) => device = Some(changed),
                 Event::Frame(frame) => {
                     self.histogram = frame.histogram.clone().or(self.histogram.take());
+                    self.input_histograms = frame.input_histograms.clone();
                     self.failure = None;
                     newest = Some(frame);
                 }

@@ -34,6 +34,7 @@ pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
     }
     let (image, profile) = with_primitive!(page.sample(), T => to_image(assemble::<T>(bytes, &page)?, &page, icc)?);
     let image = if page.holds_counts() { as_counts(image) } else { image };
+    let image = Image { code_bits: Some(page.bits).filter(|bits| (9..16).contains(bits)), ..image };
     Ok(Decoded { pages, warnings, ..Decoded::new(image, profile, tags) })
 }
 

@@ -1,0 +1,77 @@
+//! The commands that measure: `compare`, `match`, `bench` and `doctor`.
+
+use anyhow::Result;
+use halation::io;
+use halation::pixels::{Sample, Size};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    trials![
+        compare_reports_and_gates,
+        match_finds_a_template_and_saves_its_map,
+        bench_times_chains_and_drags,
+        doctor_names_the_device
+    ]
+}
+
+fn compare_reports_and_gates() -> Result<()> {
+    let folder = Folder::new();
+    for (name, width, code) in [("a.png", 20, 100.0), ("b.png", 20, 151.0), ("wide.png", 21, 0.0)] {
+        folder.save(name, &image_from(Size::new(width, 12), 3, Sample::U8, |_, _, _| code / 255.0));
+    }
+    let report: Value = serde_json::from_str(&folder.run("compare a.png b.png --json", 0).stdout)?;
+    assert_eq!([&report["max_abs"], &report["channels"][2]["mean_abs"]], [0.2, 0.2]);
+    assert_says(
+        &folder.run("compare a.png b.png --min-psnr 13 --max-abs 0.2", 0).stdout,
+        &["psnr", "13.979400", "blue"],
+    );
+    for gate in ["--min-psnr 14", "--min-ssim 0.95", "--max-abs 0.19"] {
+        assert_says(&folder.run(&format!("compare a.png b.png {gate}"), 1).stderr, &["misses"]);
+    }
+    folder.run("compare a.png a.png --min-psnr 1000", 0);
+    assert_says(&folder.run("compare a.png wide.png", 1).stderr, &["20x12", "21x12"]);
+    Ok(())
+}
+
+fn match_finds_a_template_and_saves_its_map() -> Result<()> {
+    let (folder, image) = (Folder::new(), noise(Size::new(50, 40), 3, Sample::U8));
+    folder.save("image.png", &image);
+    let template = folder
+        .save("template.tif", &image_from(Size::new(9, 8), 3, Sample::U8, |c, x, y| image.value(c, x + 31, y + 7)));
+    for method in ["ccoeff", "ccorr", "sqdiff"] {
+        let found: Value = serde_json::from_str(
+            &folder.run(&format!("match image.png template.tif --method {method} --json"), 0).stdout,
+        )?;
+        assert_eq!(json!([found["matches"][0]["x"], found["matches"][0]["y"]]), json!([31, 7]), "{method}");
+    }
+    folder.run("match image.png template.tif -o map.tif --per-channel", 0);
+    let map = io::open(&folder.path("map.tif"))?.image;
+    assert_eq!((map.size(), map.channels(), map.sample()), (Size::new(42, 33), 3, Sample::F32));
+    assert!((map.value(2, 31, 7) - 1.0).abs() < 1e-5);
+
+    let before = std::fs::read(&template)?;
+    folder.run("match image.png template.tif -o template.tif --overwrite", 2);
+    assert_eq!(std::fs::read(&template)?, before);
+    assert_says(&folder.run("match template.tif image.png", 1).stderr, &["50x40", "larger", "9x8"]);
+    Ok(())
+}
+
+fn bench_times_chains_and_drags() -> Result<()> {
+    let folder = Folder::new();
+    folder.save("in.png", &noise(Size::new(50, 40), 3, Sample::U8));
+    let report = |arguments: &str| {
+        serde_json::from_str::<Value>(&folder.run(&format!("bench in.png {arguments} --device cpu --json"), 0).stdout)
+    };
+    let chain = report("-f median -f rescale:auto=true")?;
+    assert!(chain["device"] == "cpu" && chain["median_ms"].is_f64(), "{chain}");
+    assert_eq!(report("-f gaussian --drag 1:order_x")?["runs"], 3);
+    assert_says(&folder.run("bench in.png -f invert --drag 2:ev", 2).stderr, &["no step 2"]);
+    Ok(())
+}
+
+fn doctor_names_the_device() -> Result<()> {
+    assert_says(&Folder::new().run("doctor --device cpu", 0).stdout, &["threads", "CUDA", "Interop", "Device   CPU"]);
+    Ok(())
+}
