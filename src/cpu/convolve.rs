@@ -5,12 +5,16 @@ use std::ops::Range;
 use fearless_simd::{Level, f32x8, f32x16, prelude::*};
 
 use super::rows::{CHUNK, Input, Output, Scratch, padded};
-use crate::pixels::Sample;
+use crate::pixels::{Rect, Sample, Size};
 use crate::plan::{Taps, Window};
 use crate::{vectorized, with_primitive};
 
 /// Rows that a separable filter makes at once.
-const BAND: usize = 3;
+const BAND: usize = 4;
+/// The bytes of filtered rows that a strip keeps, so that they stay in the second-level cache.
+const STRIP_BYTES: usize = 160 << 10;
+
+type Chunk = [f32; CHUNK];
 
 /// `out[x]` is the sum of `weights[i] * rows[i][x]`. All are padded.
 pub fn weighted_sum(level: Level, rows: &[&[f32]], weights: &[f32], out: &mut [f32]) {
@@ -54,7 +58,7 @@ pub fn weighted_sum_of_stored(
 }
 
 /// `out[x]` is the sum of `weights[i] * row[x + i]`. Taps that lie whole vectors apart share their loads.
-fn along_row(level: Level, row: &[f32], weights: &[f32], out: &mut [f32]) {
+fn along_row<'o>(level: Level, row: &[f32], weights: &[f32], out: impl Iterator<Item = &'o mut Chunk>) {
     const LANES: usize = 8;
     #[inline(always)]
     fn add_taps<S: Simd, const N: usize>(
@@ -73,7 +77,7 @@ fn along_row(level: Level, row: &[f32], weights: &[f32], out: &mut [f32]) {
             }
         }
     }
-    vectorized!(level, simd => for (index, out) in out.as_chunks_mut::<CHUNK>().0.iter_mut().enumerate() {
+    vectorized!(level, simd => for (index, out) in out.enumerate() {
         let mut sums = [f32x8::splat(simd, 0.0); CHUNK / LANES];
         let (mut samples, mut weights) = (&row[index * CHUNK..], weights);
         loop {
@@ -98,83 +102,112 @@ fn along_row(level: Level, row: &[f32], weights: &[f32], out: &mut [f32]) {
     });
 }
 
-/// `out[i][x]` is the sum of `weights[j] * rows[i + j][x]`. Each row is loaded once for all [`BAND`] outputs.
-fn down_columns(level: Level, rows: &[&[f32]], weights: &[f32], out: &mut [&mut [f32]]) {
-    const LANES: usize = CHUNK / 2;
-    if weights.len() < BAND {
-        return out.iter_mut().enumerate().for_each(|(first, out)| weighted_sum(level, &rows[first..], weights, out));
-    }
-    let (head, rest) = rows.split_at(BAND - 1);
-    let (core, tail) = rest.split_at(weights.len() + 1 - BAND);
-    let ([first, second], [before_last, last]) =
-        ([weights[0], weights[1]], [weights[weights.len() - 2], weights[weights.len() - 1]]);
-    vectorized!(level, simd => for x in (0..out[0].len()).step_by(LANES) {
-        let mut sums = [[f32x16::splat(simd, 0.0); LANES / 16]; BAND];
-        let [upper, middle, lower] = &mut sums;
-        add_weighted(simd, upper, &head[0][x..][..LANES], first);
-        add_weighted(simd, upper, &head[1][x..][..LANES], second);
-        add_weighted(simd, middle, &head[1][x..][..LANES], first);
-        for (row, weights) in core.iter().zip(weights.windows(BAND)) {
-            let samples = &row[x..][..LANES];
-            add_weighted(simd, upper, samples, weights[2]);
-            add_weighted(simd, middle, samples, weights[1]);
-            add_weighted(simd, lower, samples, weights[0]);
-        }
-        add_weighted(simd, middle, &tail[0][x..][..LANES], last);
-        add_weighted(simd, lower, &tail[0][x..][..LANES], before_last);
-        add_weighted(simd, lower, &tail[1][x..][..LANES], last);
-        for (sums, out) in sums.into_iter().zip(&mut *out) {
-            store(sums, &mut out[x..][..LANES]);
+/// `out[i][x]` is the sum of `weights[j]` times row `slots[i + j]`, and each row is loaded once for all of them.
+/// `chunks` holds the first chunk of every row, then the second, so that it is read from start to end.
+fn down_columns(level: Level, chunks: &[Chunk], slots: &[usize], weights: &[f32], out: &mut [&mut [f32]; BAND]) {
+    let columns = chunks.chunks_exact(slots.len()).zip((0..).step_by(CHUNK));
+    vectorized!(level, simd => for (rows, left) in columns {
+        for x in (0..CHUNK / 16).map(|group| 16 * group) {
+            let load = |slot: usize| f32x16::from_slice(simd, &rows[slot][x..x + 16]);
+            let mut sums = [f32x16::splat(simd, 0.0); BAND];
+            if weights.len() < BAND {
+                for (&weight, slots) in weights.iter().zip(slots.windows(BAND)) {
+                    for row in 0..BAND {
+                        sums[row] = load(slots[row]).mul_add(weight, sums[row]);
+                    }
+                }
+            } else {
+                let (core, tail) = slots[BAND - 1..].split_at(weights.len() + 1 - BAND);
+                for first in 0..BAND - 1 {
+                    for row in 0..=first {
+                        sums[row] = load(slots[first]).mul_add(weights[first - row], sums[row]);
+                    }
+                }
+                for (&slot, weights) in core.iter().zip(weights.windows(BAND)) {
+                    let samples = load(slot);
+                    for row in 0..BAND {
+                        sums[row] = samples.mul_add(weights[BAND - 1 - row], sums[row]);
+                    }
+                }
+                for (past, &slot) in tail[..BAND - 1].iter().enumerate() {
+                    for row in past + 1..BAND {
+                        sums[row] = load(slot).mul_add(weights[weights.len() + past - row], sums[row]);
+                    }
+                }
+            }
+            for row in 0..BAND {
+                sums[row].store_slice(&mut out[row][left + x..][..16]);
+            }
         }
     });
 }
 
 #[inline(always)]
-fn add_weighted<S: Simd, const N: usize>(simd: S, sums: &mut [f32x16<S>; N], samples: &[f32], weight: f32) {
+fn add_weighted<S: Simd>(simd: S, sums: &mut [f32x16<S>; CHUNK / 16], samples: &[f32], weight: f32) {
     for (sum, samples) in sums.iter_mut().zip(samples.as_chunks().0) {
         *sum = f32x16::load_array_ref(simd, samples).mul_add(weight, *sum);
     }
 }
 
 #[inline(always)]
-fn store<S: Simd, const N: usize>(sums: [f32x16<S>; N], out: &mut [f32]) {
+fn store<S: Simd>(sums: [f32x16<S>; CHUNK / 16], out: &mut Chunk) {
     for (sum, out) in sums.iter().zip(out.as_chunks_mut().0) {
         sum.store_array(out);
     }
 }
 
 pub fn run(input: Input, window: Window, taps: &Taps, output: &mut Output) {
-    let (from, across, held) = (window.reach(output.area), window.size.width, window.size.height + BAND - 1);
-    let (level, length) = (output.level, padded(output.width) + across);
-    // The latest rows: as they were read for a full kernel, and already filtered for a separable one.
-    let mut recent = Scratch::<f32>::new(if matches!(taps, Taps::Full(_)) { length } else { output.width }, held);
-    let (mut read, mut results) = (Scratch::<f32>::new(length, 1), Scratch::<f32>::new(output.width, BAND));
+    match taps {
+        Taps::Full(weights) => full(input, window, weights, output),
+        Taps::Separable { row, column } => {
+            let strips = (4 * output.width * (column.len() + BAND)).div_ceil(STRIP_BYTES);
+            for strip in output.area.tiles(Size::new(padded(output.width.div_ceil(strips)), output.height)) {
+                separable(input, window, row, column, strip, output);
+            }
+        }
+    }
+}
+
+fn separable(input: Input, window: Window, row: &[f32], column: &[f32], strip: Rect, output: &mut Output) {
+    let (from, width, held) = (window.reach(strip), strip.size().width, column.len() + BAND - 1);
+    let (level, left) = (output.level, (strip.left - output.area.left) as usize);
+    let (mut read, mut results) = (Scratch::<f32>::new(padded(width) + row.len(), 1), Scratch::<f32>::new(width, BAND));
+    let mut recent = Scratch::<f32>::new(padded(width) * held, 1);
+    let (recent, mut slots) = (recent.row_mut(0).as_chunks_mut::<CHUNK>().0, Vec::from_iter(0..held));
+    let mut results = results.rows_mut();
+    let mut results = [(); BAND].map(|()| results.next().expect("a row for each of the band"));
     for plane in 0..input.plane_count() {
         for top in (0..output.height).step_by(BAND) {
-            for index in if top == 0 { 0 } else { top + held - BAND }..(top + held).min(from.size().height) {
-                let at = [from.left, from.top + index as i64];
-                let read_into =
-                    |row: &mut [f32]| input.read_floats(plane, at, window.border, &mut row[..from.size().width]);
-                match taps {
-                    Taps::Full(_) => read_into(recent.row_mut(index % held)),
-                    Taps::Separable { row, .. } => {
-                        read_into(read.row_mut(0));
-                        along_row(level, read.row(0), row, recent.row_mut(index % held));
-                    }
-                }
+            slots.rotate_left(BAND);
+            for (y, &slot) in
+                (from.top + top as i64..from.bottom).zip(&slots).skip(if top == 0 { 0 } else { held - BAND })
+            {
+                input.read_floats(plane, [from.left, y], window.border, &mut read.row_mut(0)[..from.size().width]);
+                along_row(level, read.row(0), row, recent[slot..].iter_mut().step_by(held));
             }
-            let rows: Vec<&[f32]> = (top..top + held).map(|row| recent.row(row % held)).collect();
-            let mut out: Vec<&mut [f32]> = results.rows_mut().collect();
-            match taps {
-                Taps::Separable { column, .. } => down_columns(level, &rows, column, &mut out),
-                Taps::Full(weights) => {
-                    let shifted: Vec<&[f32]> = rows.iter().flat_map(|row| (0..across).map(|x| &row[x..])).collect();
-                    out.iter_mut()
-                        .enumerate()
-                        .for_each(|(row, out)| weighted_sum(level, &shifted[row * across..], weights, out));
-                }
-            }
-            (top..output.height).zip(out).for_each(|(y, row)| output.store(plane, [0, y], row));
+            down_columns(level, recent, &slots, column, &mut results);
+            (top..output.height).zip(&results).for_each(|(y, row)| output.store(plane, [left, y], &row[..width]));
+        }
+    }
+}
+
+fn full(input: Input, window: Window, weights: &[f32], output: &mut Output) {
+    let (from, Size { width: across, height: down }) = (window.reach(output.area), window.size);
+    let (mut recent, mut result) =
+        (Scratch::<f32>::new(padded(output.width) + across, down), Scratch::<f32>::new(output.width, 1));
+    for plane in 0..input.plane_count() {
+        for (index, y) in from.rows().enumerate() {
+            input.read_floats(
+                plane,
+                [from.left, y],
+                window.border,
+                &mut recent.row_mut(index % down)[..from.size().width],
+            );
+            let Some(first) = (index + 1).checked_sub(down) else { continue };
+            let rows = (first..=index).map(|row| recent.row(row % down));
+            let shifted: Vec<&[f32]> = rows.flat_map(|row| (0..across).map(|x| &row[x..])).collect();
+            weighted_sum(output.level, &shifted, weights, result.row_mut(0));
+            output.store(plane, [0, first], result.row(0));
         }
     }
 }
