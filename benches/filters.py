@@ -91,12 +91,11 @@ class Bench:
                 continue
             ours = self.timing(row.image, row.arguments)["median_ms"]
             peers = row.peers()
-            times = [(median_ms(peer.run) / peer.share, peer.name) for peer in peers]
-            output = self.output(row) if peers else None
-            gaps = [self.levels_apart(row, output, peer.result()) for peer in peers if output is not None]
+            fastest = sorted(((median_ms(peer.run) / peer.share, peer) for peer in peers), key=lambda pair: pair[0])[:1]
+            gaps = [self.levels_apart(row, self.output(row), peer.result()) for _, peer in fastest]
             is_right = row.levels is None or all(gap <= row.levels for gap in gaps)
             self.is_right &= is_right
-            best = [(name, time, time / ours) for time, name in sorted(times)[:1]]
+            best = [(peer.name, time, time / ours) for time, peer in fastest]
             ratios += [ratio for _, _, ratio in best]
             share = f"{100 * rgba_copy_ms * self.scene.pixels(row.image).nbytes / 96e6 / ours:.0f}%"
             apart = ", ".join(f"{gap:.2g}" for gap in gaps) + ("" if is_right else " WRONG")

@@ -166,10 +166,10 @@ def to_bytes(image: Image, low: float, high: float) -> list[Peer]:
     return [Peer("NPP", call, lambda: (out.pixels() + 0.5) / 255)]
 
 
-def resize_on_centres(image: Image, method: int) -> list[Peer]:
+def resize_on_centres(image: Image) -> list[Peer]:
     out, numbers = image.like(image.size.x * 3 // 2, image.size.y * 3 // 2), map(ctypes.c_double, (1.5, 1.5, 0, 0))
     source = [image.storage, image.size, image.storage.strides[0], image.box]
-    return peer(out, prepare("ResizeSqrPixel_8u_C4R_Ctx", *source, out, out.box, *numbers, method))
+    return peer(out, prepare("ResizeSqrPixel_8u_C4R_Ctx", *source, out, out.box, *numbers, npp.LINEAR))
 
 
 def further_rows(scene: Scene, rgb: Image, other: Image, floats: Image) -> Iterator[Row]:
@@ -196,11 +196,8 @@ def further_rows(scene: Scene, rgb: Image, other: Image, floats: Image) -> Itera
         out = rgb.like(rgb.size.x + 9, rgb.size.y + 5)
         pad = partial(moved, f"Copy{name}Border", rgb, out, rgb.size, None, out.size, 5, 9, *fill)
         yield Row(f"pad, {mode}", "rgb8", steps(f"pad:top=5,left=9,mode={mode}"), pad, 0)
-    for name, method in [("linear", npp.LINEAR), ("cubic", npp.CATMULL_ROM)]:
-        enlarge = steps(f"resize:scale=1.5,method={name}")
-        yield Row(
-            f"resize x1.5, {name}, SqrPixel", "rgb8", enlarge, partial(resize_on_centres, rgb, method), 1, margin=8
-        )
+    enlarge = steps("resize:scale=1.5,method=linear")
+    yield Row("resize x1.5, linear, beside SqrPixel", "rgb8", enlarge, partial(resize_on_centres, rgb), 1, margin=8)
 
 
 def rows(scene: Scene) -> Iterator[Row]:

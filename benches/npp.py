@@ -9,7 +9,7 @@ import numpy as np
 from scene import Pixels
 
 REPLICATE = 2
-NEAREST, LINEAR, CATMULL_ROM, SUPER, LANCZOS = 1, 2, 6, 8, 16
+NEAREST, LINEAR, SUPER, LANCZOS = 1, 2, 8, 16
 LIBRARIES = ["nppc", "nppial", "nppicc", "nppidei", "nppif", "nppig", "nppim", "nppist", "nppisu"]
 
 

@@ -53,7 +53,7 @@ impl Backend for Cpu {
     type Frame = Vec<u8>;
 
     const ALIGNMENT: i64 = 1;
-    const TILE: Option<Size> = Some(Size::new(8192, 32));
+    const TILE: Option<Size> = Some(Size::new(8192, 96));
 
     fn memory_budget(&self) -> usize {
         MEMORY_BUDGET

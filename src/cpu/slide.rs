@@ -120,7 +120,7 @@ fn slide<T: Primitive>(input: Input, window: Window, output: &mut Output, fold: 
     let mut along = AlongRow::new(window.size.width, width, level, fold);
 
     let mut kept = Scratch::<T>::new(length, down.min(height.max(DIRECT)));
-    let mut spare = Scratch::<T>::new(length, 3);
+    let (mut running, output_top) = (Running::new(length, fold), output.area.top as usize);
     for plane in 0..input.plane_count() {
         let mut emit = |y: usize, rows: &[&[T]]| {
             fold(level, rows, &mut along.samples()[..padded(length)]);
@@ -131,39 +131,63 @@ fn slide<T: Primitive>(input: Input, window: Window, output: &mut Output, fold: 
             for y in 0..height + down - 1 {
                 reader.read(y, kept.row_mut(y % down));
                 if let Some(first) = (y + 1).checked_sub(down) {
-                    emit(first, &std::array::from_fn::<_, DIRECT, _>(|row| kept.row(row % down))[..down]);
+                    emit(first, &std::array::from_fn::<_, DIRECT, _>(|row| kept.row((first + row) % down))[..down]);
                 }
             }
             continue;
         }
 
         // Van Herk's method: a window is the end of one block of rows and the start of the next.
-        let mut spare = spare.rows_mut();
-        let [read, mut running, mut next] = [(); 3].map(|()| spare.next().expect("three spare rows"));
-        for first in (0..height).step_by(down) {
-            let count = down.min(height - first);
+        // Blocks lie at fixed image rows, so that sums round alike in any tile.
+        let mut first = 0;
+        while first < height {
+            let end = first + down - (output_top + first) % down;
+            let count = end.min(height) - first;
             let mut ends: Vec<&mut [T]> = kept.rows_mut().take(count).collect();
-            reader.read(first + down - 1, running);
-            for y in (count - 1..down - 1).rev() {
-                fold(level, &[running, reader.borrow(first + y, read)], next);
-                std::mem::swap(&mut running, &mut next);
-            }
-            ends[count - 1].copy_from_slice(running);
+            (first + count - 1..end).rev().for_each(|row| running.add(&reader, row, row + 1 == end));
+            ends[count - 1].copy_from_slice(running.total.row(0));
             for y in (0..count - 1).rev() {
                 let (above, below) = ends.split_at_mut(y + 1);
-                fold(level, &[below[0], reader.borrow(first + y, read)], above[y]);
+                fold(level, &[below[0], reader.borrow(first + y, running.spare.row_mut(0))], above[y]);
             }
-            emit(first, &[ends[0]]);
-            for (y, end) in ends.iter().enumerate().skip(1) {
-                if y == 1 {
-                    reader.read(first + down, running);
+            (end..first + down - 1).for_each(|row| running.add(&reader, row, row == end));
+            for (y, block_end) in (first..).zip(&ends) {
+                if y + down == end {
+                    emit(y, &[block_end]);
                 } else {
-                    fold(level, &[running, reader.borrow(first + down + y - 1, read)], next);
-                    std::mem::swap(&mut running, &mut next);
+                    running.add(&reader, y + down - 1, y + down - 1 == end);
+                    emit(y, &[block_end, running.total.row(0)]);
                 }
-                emit(first + y, &[end, running]);
             }
+            first = end;
         }
+    }
+}
+
+/// Rows combined one after another.
+struct Running<T> {
+    total: Scratch<T>,
+    next: Scratch<T>,
+    spare: Scratch<T>,
+    fold: Fold<T>,
+}
+
+impl<T: Primitive> Running<T> {
+    fn new(length: usize, fold: Fold<T>) -> Self {
+        let [total, next, spare] = [(); 3].map(|()| Scratch::new(length, 1));
+        Self { total, next, spare, fold }
+    }
+
+    fn add(&mut self, reader: &Reader, row: usize, starts_afresh: bool) {
+        if starts_afresh {
+            return reader.read(row, self.total.row_mut(0));
+        }
+        (self.fold)(
+            reader.input.level,
+            &[self.total.row(0), reader.borrow(row, self.spare.row_mut(0))],
+            self.next.row_mut(0),
+        );
+        std::mem::swap(&mut self.total, &mut self.next);
     }
 }
 

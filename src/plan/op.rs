@@ -79,7 +79,7 @@ pub enum Taps {
     Full(Arc<[f32]>),
 }
 
-/// `Min` and `Max` skip NaN. Sums are never differences of running totals, so they neither drift
+/// `Min` and `Max` skip NaN. Float sums are never differences of running totals, so they neither drift
 /// nor carry a huge sample outside its window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reduce {
