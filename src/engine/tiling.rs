@@ -4,8 +4,11 @@ use super::pull::Pull;
 use crate::pixels::{Layout, Rect, Size};
 use crate::plan::Backend;
 
-/// A tile doubles for as long as that saves this share of the work, which goes to its halo.
+/// A tile changes shape for as long as that saves this share of the work, which goes to its halo.
 const WORTHWHILE_SAVING: f64 = 0.05;
+/// Beyond this many bytes, it must save more.
+const MODEST_BYTES: usize = 32 << 20;
+const SAVING_WORTH_MEMORY: f64 = 0.15;
 const LEAST_HEIGHT: usize = 8;
 
 /// Tiles that cover `area`, each of which can be computed within `bytes`.
@@ -21,14 +24,17 @@ pub fn tiles<B: Backend>(pull: &Pull<B>, area: Rect, bytes: usize) -> Vec<Rect> 
     let workers = if B::TILE.is_some() { rayon::current_num_threads() } else { 1 };
 
     let mut tile = B::TILE.map_or(whole, |tile| clipped(tile.width, tile.height));
-    while let Some((_, larger)) = [clipped(2 * tile.width, tile.height), clipped(tile.width, 2 * tile.height)]
-        .into_iter()
-        .filter(|&larger| larger != tile && count(larger) >= 2 * workers)
-        .map(|larger| (cost(larger).0, larger))
-        .filter(|&(work, _)| work < (1.0 - WORTHWHILE_SAVING) * cost(tile).0)
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-    {
-        tile = larger;
+    loop {
+        let narrower = tile.width.div_ceil(2).next_multiple_of(Layout::ROW_ALIGNMENT);
+        let others = [(2 * tile.width, tile.height), (tile.width, 2 * tile.height), (narrower, 2 * tile.height)];
+        let work = cost(tile).0;
+        let better = others.into_iter().map(|(width, height)| clipped(width, height)).filter_map(|other| {
+            let (other_work, bytes) = cost(other);
+            let saving = if bytes <= MODEST_BYTES { WORTHWHILE_SAVING } else { SAVING_WORTH_MEMORY };
+            (count(other) >= 2 * workers && other_work < (1.0 - saving) * work).then_some((other_work, other))
+        });
+        let Some((_, best)) = better.min_by(|a, b| a.0.total_cmp(&b.0)) else { break };
+        tile = best;
     }
     while cost(tile).1 * workers > bytes {
         let narrower = tile.width.div_ceil(2).next_multiple_of(Layout::ROW_ALIGNMENT);

@@ -112,6 +112,11 @@ impl Float {
         self.mul_add((1.0 / codes) as f32, self * (1.0 / (codes - 1.0) - 1.0 / codes) as f32)
     }
 
+    /// For a number from 0 to 2^23. Adding 2^23 leaves it in the low bits, which is faster than a conversion.
+    pub fn round_to_uint(&self) -> Uint {
+        Uint((self + 8_388_608.0).0) & 0x7f_ffff
+    }
+
     /// NaN becomes `low`.
     pub fn clamp(&self, low: impl Into<Self>, high: impl Into<Self>) -> Self {
         self.max(low).min(high)

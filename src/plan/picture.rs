@@ -60,7 +60,7 @@ impl Picture {
     /// A value rounded and saturated to the source's depth. A count is its own code.
     pub fn code(&self, value: &Float) -> Uint {
         let white = ((1 << self.code_bits) - 1) as f32;
-        (value * if self.holds_counts { 1.0 } else { white }).clamp(0.0, white).round().to_uint()
+        (value * if self.holds_counts { 1.0 } else { white }).clamp(0.0, white).round_to_uint()
     }
 
     pub fn value_of(&self, code: &Uint) -> Float {
