@@ -62,7 +62,7 @@ def color_table() -> NDArray[Any]:
     every = np.arange(1 << 24, dtype="<u4").view("u1").reshape(4096, 4096, 4)
     cv2.imwrite("every.tif", every[..., :3])
     apply("every.tif", "table.tif", COLOR_STEPS)
-    return cv2.cvtColor(np.asarray(cv2.imread("table.tif")), cv2.COLOR_BGR2BGRA).view("<u4").ravel()
+    return np.asarray(cv2.cvtColor(np.asarray(cv2.imread("table.tif")), cv2.COLOR_BGR2BGRA).view("<u4").ravel())
 
 
 def opencv_chain(path: Path, table: NDArray[Any]) -> None:

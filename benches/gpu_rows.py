@@ -153,6 +153,14 @@ def morphology(name: str, image: Image) -> list[Peer]:
     return once(f"Morph{name}Border", image, cp.ones(25, cp.uint8), Pair(5, 5), Pair(2, 2), buffer)
 
 
+def gradient(image: Image) -> list[Peer]:
+    """From a maximum and a minimum, since NPP 13.0's own gradient gives the closing less the image."""
+    most, least, out = (image.like() for _ in range(3))
+    window = [Pair(5, 5), Pair(2, 2), REPLICATE]
+    extremes = [bordered("FilterMaxBorder", image, most, *window), bordered("FilterMinBorder", image, least, *window)]
+    return peer(out, *extremes, prepare("Sub_8u_C4RSfs_Ctx", least, most, out, image.size, 0))
+
+
 def unsharp(image: Image) -> list[Peer]:
     out, buffer = image.like(), npp.scratch("FilterUnsharpGetBufferSize_8u_C4R", 7.0, 2.0)
     arguments = [image, ORIGIN, out, image.size, 7.0, 2.0, 0.8, 0.0, REPLICATE, buffer]
@@ -189,7 +197,10 @@ def further_rows(scene: Scene, rgb: Image, other: Image, floats: Image) -> Itera
     rescale = steps("rescale:from_min=-0.5,from_max=1.25")
     yield Row("rescale", "rgbf", rescale, partial(to_bytes, floats, -0.5, 1.25), 0.501)
     yield Row("unsharp:sigma=2", "rgb8", steps("unsharp:sigma=2,amount=0.8"), partial(unsharp, rgb), 2, margin=8)
-    for name in ["Open", "Close", "TopHat", "Gradient"]:
+    yield Row(
+        "morphology:op=gradient,radius=2", "rgb8", steps("morphology:op=gradient,radius=2"), partial(gradient, rgb), 0
+    )
+    for name in ["Open", "Close", "TopHat"]:
         spec = f"morphology:op={name.lower()},radius=2"
         yield Row(spec, "rgb8", steps(spec), partial(morphology, name, rgb), 0, margin=4)
     for mode, name, fill in [("replicate", "Replicate", []), ("constant", "Const", [(ctypes.c_uint8 * 4)()])]:

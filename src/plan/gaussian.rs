@@ -25,6 +25,8 @@ const BLUR_TAIL: f64 = 6e-4;
 const DERIVATIVE_REACH: f64 = 4.6;
 /// No sample is felt further away than this many sigmas.
 const MAX_REACH: f64 = 6.0;
+/// Shrinking further saves nothing, and makes the shrinking's own taps too long.
+const MAX_CELL: usize = 24;
 /// From here, recursion is faster than its kernel written out.
 const RECURSION_SIGMA: f64 = 8.0;
 
@@ -46,7 +48,7 @@ impl Gaussian {
         // A gain magnifies every error, so it buys a longer kernel and a finer grid.
         let gain = finish.gain.abs().max(1.0);
         let cells_per_sigma = if self.orders == [0, 0] && gain <= 1.0 { 2.25 } else { 4.0 };
-        let cell = (self.sigma / cells_per_sigma) as usize;
+        let cell = ((self.sigma / cells_per_sigma) as usize).min(MAX_CELL);
         let taps = |sigma| self.orders.map(|order| sampled_gaussian(sigma, order, BLUR_TAIL / gain.min(30.0)));
         if cell < 2 {
             let [row, column] = taps(self.sigma);
