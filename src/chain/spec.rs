@@ -27,7 +27,7 @@ impl Step {
 }
 
 fn starts_parameter(text: &str) -> bool {
-    text.split_once('=').map(|(name, _)| name.trim()).is_some_and(|name| {
+    text.split_once('=').filter(|(_, value)| !value.starts_with('=')).map(|(name, _)| name.trim()).is_some_and(|name| {
         name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
     })

@@ -180,7 +180,7 @@ fn write_value(value: &Value) -> String {
     match value {
         Value::Number(single) => number(single),
         Value::Flag(flag) => flag.to_string(),
-        Value::Choice(choice) => quoted(choice),
+
         Value::List(numbers) => list(numbers.iter().map(number)),
         Value::Grid(rows) => list(rows.iter().map(|row| list(row.iter().map(number)))),
         Value::Colors(_) => list(value.to_string().split(' ').map(quoted)),
@@ -188,6 +188,7 @@ fn write_value(value: &Value) -> String {
             Some(name) => quoted(&name.replace(std::path::MAIN_SEPARATOR, "/")),
             None => list(path_bytes(path).iter().map(u8::to_string)),
         },
+        _ => quoted(&value.to_string()),
     }
 }
 

@@ -4,9 +4,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::executor::{Executor, UNWATCHED};
-use super::finite_range;
+
 use crate::pixels::{Image, Sample};
-use crate::plan::{Errors, Measure, Node};
+use crate::plan::{Errors, Measure, Node, Survey};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Comparison {
@@ -60,8 +60,9 @@ pub fn compare(executor: &dyn Executor, image: &Image, reference: &Image) -> Res
     let (image, reference) = (&Node::source(&image.color), &Node::source(&reference.color));
     let errors =
         Errors::per_channel(image, reference, &executor.measure(&Measure::errors(image, reference)?, UNWATCHED)?);
-    let [low, high] =
-        if reference.sample() == Sample::F32 { finite_range(executor, reference, UNWATCHED)? } else { [0.0, 1.0] };
+    let survey = Survey::Range(reference.clone());
+    let ends = if reference.sample() == Sample::F32 { executor.survey(&survey, UNWATCHED)? } else { survey.guess() };
+    let [low, high] = [ends[0], ends[1]];
     let range = if holds_counts { (high - low).max(1.0) } else { 1.0 };
     let ssim = match Measure::ssim(image, reference, (low + high) / 2.0, range) {
         Some(measure) => {

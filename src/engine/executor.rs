@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::pull::{Pull, Resident};
 use super::{Pixels, Route, tiling};
 use crate::pixels::{Planes, Rect, Size};
-use crate::plan::{Backend, Border, Key, Measure, Node, Op, Region};
+use crate::plan::{Backend, Border, Key, Measure, Node, Op, Region, Survey};
 
 /// Hears how much of the work is done, from 0 to 1, and stops it by failing.
 pub type Watch<'a> = &'a (dyn Fn(f32) -> Result<()> + Sync);
@@ -39,6 +39,15 @@ pub trait Executor: Send + Sync {
     fn histogram(&self, node: &Node, watch: Watch) -> Result<Vec<[u64; 256]>>;
     /// Places 8-bit colour, and alpha if there is a second node, at `at`.
     fn frame(&self, nodes: &[Node], at: Rect, viewport: Size, route: Route) -> Result<Pixels>;
+
+    fn survey(&self, survey: &Survey, watch: Watch) -> Result<Vec<f64>> {
+        match survey {
+            Survey::Range(node) => {
+                let ends = self.measure(&Measure::range(node), watch)?;
+                Ok(if ends[0].is_nan() { survey.guess() } else { ends })
+            }
+        }
+    }
 }
 
 /// A back end's frame on its way to the window.

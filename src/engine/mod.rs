@@ -31,10 +31,10 @@ pub use worker::Worker;
 
 use crate::chain::Chain;
 use crate::filters::{Context, Files};
-use crate::pixels::{Affine, ColorSpace, Image, Sample, Size};
-use crate::plan::{self, Alpha, Measure, Method, Node, Picture};
+use crate::pixels::{ColorSpace, Image, Sample, Size, Transform};
+use crate::plan::{self, Alpha, Method, Node, Picture, Survey};
 use device::Devices;
-use executor::{Executor, UNWATCHED, Watch};
+use executor::UNWATCHED;
 use lowering::Plan;
 
 /// How a result is to be stored.
@@ -51,7 +51,7 @@ pub struct Output {
 pub struct Rendered {
     pub image: Image,
     /// From the source's pixel coordinates to the result's.
-    pub from_source: Affine,
+    pub from_source: Transform,
 }
 
 /// Safe to share between threads.
@@ -76,7 +76,7 @@ impl Engine {
             Ok(progress.check()?)
         };
         self.devices.run(|executor| {
-            let mut picture = self.lower(image, chain, &|node| finite_range(executor, node, &|_| watch(0.0)))?;
+            let mut picture = self.lower(image, chain, &|survey| executor.survey(survey, &|_| watch(0.0)))?;
             let sample = output.sample.unwrap_or(image.sample());
             ensure!(
                 sample == Sample::F32 || !picture.holds_counts,
@@ -102,7 +102,7 @@ impl Engine {
 
     /// The size of the chain's result, without making it.
     pub fn result_size(&self, image: &Image, chain: &Chain) -> Result<Size> {
-        Ok(self.lower(image, chain, &|_| Ok([0.0, 1.0]))?.size())
+        Ok(self.lower(image, chain, &|survey| Ok(survey.guess()))?.size())
     }
 
     /// Compares colour channels as they are stored. Grey is compared with each channel of RGB.
@@ -117,8 +117,8 @@ impl Engine {
         Ok(Image { color, alpha: None, space: ColorSpace::linear(), holds_counts: false, code_bits: None })
     }
 
-    fn lower(&self, image: &Image, chain: &Chain, range: &dyn Fn(&Node) -> Result<[f64; 2]>) -> Result<Picture> {
-        Plan::new(Picture::new(image), chain, &Context { scale: 1.0, files: &*self.files, range })?.complete(chain)
+    fn lower(&self, image: &Image, chain: &Chain, survey: &dyn Fn(&Survey) -> Result<Vec<f64>>) -> Result<Picture> {
+        Plan::new(Picture::new(image), chain, &Context { scale: 1.0, files: &*self.files, survey })?.complete(chain)
     }
 }
 
@@ -127,9 +127,4 @@ impl Search {
     pub fn best(self, scores: &Image, template: &Image) -> Vec<Match> {
         matches::best(&scores.color, template.size(), self)
     }
-}
-
-fn finite_range(executor: &dyn Executor, node: &Node, watch: Watch) -> Result<[f64; 2]> {
-    let ends = executor.measure(&Measure::range(node), watch)?;
-    Ok(if ends[0].is_nan() { [0.0, 1.0] } else { [ends[0], ends[1]] })
 }

@@ -10,10 +10,10 @@ use anyhow::Result;
 use super::executor::{Executor, UNWATCHED, Watch};
 use super::lowering::Plan;
 use super::screen::{self, Screen};
-use super::{Frame, Histogram, Pixels, Request, finite_range};
+use super::{Frame, Histogram, Pixels, Request};
 use crate::filters::{Context, Files, Kind};
 use crate::pixels::Size;
-use crate::plan::{Kernel, Key, Node, Op, Picture};
+use crate::plan::{Kernel, Key, Node, Op, Picture, Survey};
 
 /// A frame that takes longer than this is preceded by a draft.
 pub const LIVE_MS: f32 = 30.0;
@@ -21,7 +21,7 @@ const FIRST_DRAFT_PIXELS: usize = 2_200_000;
 const LEAST_DRAFT_PIXELS: usize = 50_000;
 /// A draft that does not show the whole image takes its histogram from a copy of about this size.
 const HISTOGRAM_PIXELS: usize = 150_000;
-const REMEMBERED_RANGES: usize = 64;
+const REMEMBERED_SURVEYS: usize = 64;
 
 pub struct Previewer {
     files: Arc<dyn Files>,
@@ -35,7 +35,7 @@ pub struct Previewer {
     draft_results: Vec<Node>,
     histogram: Option<(Key, Arc<Histogram>)>,
     input_histograms: HashMap<Key, Arc<Histogram>>,
-    ranges: RefCell<Vec<(Node, [f64; 2])>>,
+    surveys: RefCell<Vec<(Survey, Vec<f64>)>>,
     source: Option<Key>,
 }
 
@@ -58,7 +58,7 @@ impl Previewer {
             draft_results: Vec::new(),
             histogram: None,
             input_histograms: HashMap::new(),
-            ranges: RefCell::default(),
+            surveys: RefCell::default(),
             source: None,
         }
     }
@@ -75,12 +75,12 @@ impl Previewer {
             };
         }
         let is_guess = Cell::new(false);
-        let range = |node: &Node| {
-            let known = self.known_range(node);
+        let survey = |survey: &Survey| {
+            let known = self.surveyed(survey);
             is_guess.set(is_guess.get() || known.is_none());
-            Ok(known.unwrap_or([0.0, 1.0]))
+            Ok(known.unwrap_or_else(|| survey.guess()))
         };
-        let plan = Plan::new(source, &request.chain, &Context { scale: 1.0, files: &*self.files, range: &range })?
+        let plan = Plan::new(source, &request.chain, &Context { scale: 1.0, files: &*self.files, survey: &survey })?
             .for_preview();
         Ok(Outline { plan, is_guess: is_guess.get(), started })
     }
@@ -194,24 +194,24 @@ impl Previewer {
         scale: f64,
         watch: Watch,
     ) -> Result<Plan> {
-        let range = |node: &Node| self.range(executor, node, watch);
-        Ok(Plan::new(source.clone(), &request.chain, &Context { scale, files: &*self.files, range: &range })?
+        let survey = |survey: &Survey| self.survey(executor, survey, watch);
+        Ok(Plan::new(source.clone(), &request.chain, &Context { scale, files: &*self.files, survey: &survey })?
             .for_preview())
     }
 
-    fn known_range(&self, node: &Node) -> Option<[f64; 2]> {
-        self.ranges.borrow().iter().find(|(known, _)| known.key() == node.key()).map(|&(_, range)| range)
+    fn surveyed(&self, survey: &Survey) -> Option<Vec<f64>> {
+        self.surveys.borrow().iter().find(|(known, _)| known.key() == survey.key()).map(|(_, answer)| answer.clone())
     }
 
-    fn range(&self, executor: &dyn Executor, node: &Node, watch: Watch) -> Result<[f64; 2]> {
-        if let Some(range) = self.known_range(node) {
-            return Ok(range);
+    fn survey(&self, executor: &dyn Executor, survey: &Survey, watch: Watch) -> Result<Vec<f64>> {
+        if let Some(answer) = self.surveyed(survey) {
+            return Ok(answer);
         }
-        let range = finite_range(executor, node, watch)?;
-        let mut ranges = self.ranges.borrow_mut();
-        ranges.insert(0, (node.clone(), range));
-        ranges.truncate(REMEMBERED_RANGES);
-        Ok(range)
+        let answer = executor.survey(survey, watch)?;
+        let mut surveys = self.surveys.borrow_mut();
+        surveys.insert(0, (survey.clone(), answer.clone()));
+        surveys.truncate(REMEMBERED_SURVEYS);
+        Ok(answer)
     }
 
     fn histogram(&mut self, executor: &dyn Executor, picture: &Picture, watch: Watch) -> Result<Arc<Histogram>> {
@@ -264,8 +264,9 @@ impl Previewer {
             // Counts are shown from the source's least to its greatest.
             let range = picture
                 .holds_counts
-                .then(|| self.range(executor, &Node::source(&request.image.color), UNWATCHED))
-                .transpose()?;
+                .then(|| self.survey(executor, &Survey::Range(Node::source(&request.image.color)), UNWATCHED))
+                .transpose()?
+                .map(|ends| [ends[0], ends[1]]);
             let screen = Screen::new(picture, size, range, view)?;
             executor.frame(&screen.nodes, screen.at, view.viewport, request.route)
         };

@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result};
 
 use super::{Param, Settings};
 use crate::pixels::{Image, Lut};
-use crate::plan::{Node, Picture};
+use crate::plan::{Node, Picture, Survey};
 
 pub struct Filter {
     pub id: &'static str,
@@ -86,11 +86,16 @@ pub struct Context<'a> {
     /// Pixels of the input to one at full resolution: below 1 in a draft.
     pub scale: f64,
     pub files: &'a dyn Files,
-    /// The least and greatest finite sample. This computes the whole node.
-    pub range: &'a dyn Fn(&Node) -> Result<[f64; 2]>,
+    /// Computes the whole of the survey's node.
+    pub survey: &'a dyn Fn(&Survey) -> Result<Vec<f64>>,
 }
 
 impl Context<'_> {
+    /// The least and the greatest finite sample.
+    pub fn range(&self, node: &Node) -> Result<[f64; 2]> {
+        (self.survey)(&Survey::Range(node.clone())).map(|ends| [ends[0], ends[1]])
+    }
+
     /// A whole length at the input's scale.
     pub fn pixels(&self, length: f64) -> usize {
         (length * self.scale).round() as usize

@@ -1,4 +1,4 @@
-//! Sizes, rectangles and transforms, in image pixels.
+//! Sizes and rectangles, in image pixels.
 
 use std::fmt;
 use std::ops::Range;
@@ -116,31 +116,5 @@ impl Rect {
         cuts(self.rows(), tile.height)
             .flat_map(|rows| cuts(self.columns(), tile.width).map(move |columns| Self::new(columns, rows.clone())))
             .collect()
-    }
-}
-
-/// `x' = m[0][0] x + m[0][1] y + m[0][2]`, and likewise `y'`. Pixel centres are at half-integers.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Affine(pub [[f64; 3]; 2]);
-
-impl Affine {
-    pub const IDENTITY: Self = Self::scaling(1.0, 1.0);
-    pub const TRANSPOSE: Self = Self([[0.0, 1.0, 0.0], [1.0, 0.0, 0.0]]);
-
-    pub const fn scaling(x: f64, y: f64) -> Self {
-        Self([[x, 0.0, 0.0], [0.0, y, 0.0]])
-    }
-
-    pub const fn translation(x: f64, y: f64) -> Self {
-        Self([[1.0, 0.0, x], [0.0, 1.0, y]])
-    }
-
-    pub fn then(self, next: Self) -> Self {
-        let [x, y] = self.0;
-        Self(next.0.map(|[a, b, c]| [a * x[0] + b * y[0], a * x[1] + b * y[1], a * x[2] + b * y[2] + c]))
-    }
-
-    pub fn apply(self, [x, y]: [f64; 2]) -> [f64; 2] {
-        self.0.map(|[a, b, c]| a * x + b * y + c)
     }
 }

@@ -9,11 +9,13 @@ mod memory;
 mod planes;
 mod sample;
 mod simd;
+mod transform;
 
 pub use color::{ColorSpace, Conversion, Transfer, encode_profile};
-pub use geometry::{Affine, Rect, Size};
+pub use geometry::{Rect, Size};
 pub use image::Image;
 pub use lut::{Lut, LutTable};
 pub use memory::Block;
 pub use planes::{Layout, Planes};
 pub use sample::{Primitive, Sample};
+pub use transform::Transform;

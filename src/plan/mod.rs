@@ -15,6 +15,7 @@ mod op;
 mod picture;
 mod recursion;
 mod resample;
+mod survey;
 
 pub use backend::{Backend, DeviceError, Job, Reduction, Region};
 pub use border::Border;
@@ -28,3 +29,4 @@ pub use op::{Finish, Op, Reduce, Taps, Window};
 pub use picture::{Alpha, Picture};
 pub use recursion::Recursion;
 pub use resample::{Axis, Kernel, Weights};
+pub use survey::Survey;

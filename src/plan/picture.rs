@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Axis, Border, Kernel, Node, light};
 use crate::expr::{Float, Uint};
-use crate::pixels::{Affine, ColorSpace, Conversion, Image, Rect, Sample, Size};
+use crate::pixels::{ColorSpace, Conversion, Image, Rect, Sample, Size, Transform};
 
 #[derive(Clone)]
 pub struct Picture {
@@ -15,7 +15,7 @@ pub struct Picture {
     /// The depth of the codes that bitwise filters and palettes act on.
     pub code_bits: usize,
     pub holds_counts: bool,
-    pub from_source: Affine,
+    pub from_source: Transform,
 }
 
 #[derive(Clone)]
@@ -40,7 +40,7 @@ impl Picture {
             source_sample: image.sample(),
             code_bits: image.code_bits.unwrap_or(image.sample().bits().min(16)),
             holds_counts: image.holds_counts,
-            from_source: Affine::IDENTITY,
+            from_source: Transform::IDENTITY,
         }
     }
 
@@ -96,14 +96,14 @@ impl Picture {
         Self { color: weighted.zip_each(&alpha, Float::divide_or_zero), alpha: Alpha::Plane(alpha), ..self.clone() }
     }
 
-    pub fn moved(self, transform: Affine) -> Self {
+    pub fn moved(self, transform: Transform) -> Self {
         Self { from_source: self.from_source.then(transform), ..self }
     }
 
     /// The part `area`, which may reach outside.
     pub fn extract(&self, area: Rect, border: Border, fill: Option<f32>) -> Self {
         self.on_all_channels(|node| node.extract(area, border, fill))
-            .moved(Affine::translation(-area.left as f64, -area.top as f64))
+            .moved(Transform::translation(-area.left as f64, -area.top as f64))
     }
 
     pub fn resized(&self, size: Size, kernel: Kernel, antialias: bool, in_linear_light: bool) -> Self {
@@ -122,7 +122,8 @@ impl Picture {
         } else {
             self.averaged(in_linear_light, resample)
         };
-        resized.moved(Affine::scaling(size.width as f64 / from.width as f64, size.height as f64 / from.height as f64))
+        resized
+            .moved(Transform::scaling(size.width as f64 / from.width as f64, size.height as f64 / from.height as f64))
     }
 
     pub fn converted_to(&self, space: &ColorSpace) -> Result<Self> {

@@ -24,7 +24,7 @@ pub fn trials() -> Vec<Trial> {
 
 fn printed_kernels() -> Vec<String> {
     let (lab, mut random) = (Lab::new(DeviceChoice::Cpu.into(), Default::default()), Rng::with_seed(41));
-    let context = Context { scale: 1.0, files: &*lab.shelf, range: &|_| Ok([0.0, 1.0]) };
+    let context = Context { scale: 1.0, files: &*lab.shelf, survey: &|survey| Ok(survey.guess()) };
     let (mut roots, mut measures) = (Vec::new(), Vec::new());
     for case in 4..16 {
         let image = varied_image(&mut random, case, [60, 60]);

@@ -59,7 +59,7 @@ fn measured_range(input: &Picture, planes: std::ops::Range<usize>, context: &Con
     let samples = small.color.map(|pixel| pixel[planes].to_vec());
     let visible =
         small.transparency().map(|alpha| samples.zip_each(alpha, |v, alpha| alpha.le(0.0).select(f32::NAN, v)));
-    let [low, high] = (context.range)(&visible.unwrap_or(samples))?;
+    let [low, high] = context.range(&visible.unwrap_or(samples))?;
     // Averaging leaves rounding noise on a flat image, which must not be stretched.
     Ok(if high - low > 1e-5 * high.abs() { [low, high] } else { [0.0, 1.0] })
 }

@@ -12,7 +12,7 @@ mod prelude {
     pub use crate::filters::neighbourhood::*;
     pub use crate::filters::tone::*;
     pub use crate::filters::{Context, Filter, Group, Kind, Number, Param, Settings, Value};
-    pub use crate::pixels::{Affine, Rect, Size};
+    pub use crate::pixels::{Rect, Size, Transform};
     pub use crate::plan::{Finish, Node, Picture, Reduce, Window, light};
 }
 

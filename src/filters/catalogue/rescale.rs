@@ -24,7 +24,7 @@ pub static FILTER: Filter = Filter {
 fn lower(input: &Picture, settings: &Settings, context: &Context) -> Result<Picture> {
     let given = ["from_min", "from_max"].map(|name| settings.optional_number(name));
     let is_measured = given.contains(&None) && (settings.flag("auto") || input.holds_counts);
-    let fallback = if is_measured { (context.range)(&input.color)? } else { [0.0, 1.0] };
+    let fallback = if is_measured { context.range(&input.color)? } else { [0.0, 1.0] };
     let [low, high] = [0, 1].map(|end| given[end].unwrap_or(fallback[end]));
     ensure!(is_measured || low != high, "`from_min` and `from_max` are both {low}");
 

@@ -33,5 +33,5 @@ fn lower(input: &Picture, settings: &Settings, context: &Context) -> Result<Pict
         let taps = Taps::Separable { row: row.into(), column: column.into() };
         input.averaged(false, |node| node.convolved(window, taps.clone(), Finish::NONE))
     };
-    settings.crop_if_valid(shifted.moved(Affine::translation(-dx, -dy)), window)
+    settings.crop_if_valid(shifted.moved(Transform::translation(-dx, -dy)), window)
 }

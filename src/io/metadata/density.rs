@@ -5,7 +5,7 @@ use std::fmt;
 use exif::{Field, Rational, Tag, Value};
 
 use super::fields;
-use crate::pixels::Affine;
+use crate::pixels::Transform;
 
 /// Pixels to a unit of length, along each axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -89,13 +89,13 @@ impl Density {
         Self { x: self.y, y: self.x, ..self }
     }
 
-    /// The density of an image whose pixels came from this one's through `transform`.
-    pub(super) fn through(self, transform: Affine) -> Option<Self> {
-        let [[a, b, _], [c, d, _]] = transform.0;
+    /// The density of an image whose pixels came from this one's through `transform`. Perspective leaves none.
+    pub(super) fn through(self, transform: Transform) -> Option<Self> {
+        let [[a, b, _], [c, d, _], _] = transform.0;
         let area = (a * d - b * c).abs();
         // One result pixel along x is (d, -c) / area source pixels, and along y (-b, a) / area.
         let along = |dx: f64, dy: f64| area / (dx / self.x).hypot(dy / self.y);
-        Self::new(along(d, c), along(b, a), self.unit)
+        Self::new(along(d, c), along(b, a), self.unit).filter(|_| transform.is_affine())
     }
 
     /// In a unit that EXIF can name.

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use density::{Density, DensityUnit};
 
 use super::orientation::Orientation;
-use crate::pixels::{Affine, ColorSpace, Conversion, Image};
+use crate::pixels::{ColorSpace, Conversion, Image, Transform};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -93,12 +93,12 @@ impl Metadata {
     }
 
     /// The metadata to write beside `result`, whose pixels came from the source's through `from_source`.
-    pub fn for_export(&self, policy: MetadataPolicy, result: &Image, from_source: Affine) -> Self {
+    pub fn for_export(&self, policy: MetadataPolicy, result: &Image, from_source: Transform) -> Self {
         if policy == MetadataPolicy::Strip {
             return Self { primaries: self.primaries, ..Self::default() };
         }
         let without_gps = policy == MetadataPolicy::NoGps;
-        let moved = from_source != Affine::IDENTITY;
+        let moved = from_source != Transform::IDENTITY;
         let is_dropped =
             |tag: Tag| (without_gps && tag.context() == Context::Gps) || (moved && fields::is_in_source_pixels(tag));
         let mut exif: Vec<Field> = self.exif.iter().filter(|field| !is_dropped(field.tag)).cloned().collect();
