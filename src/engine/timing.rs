@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::Engine;
 use super::executor::{Executor, UNWATCHED};
-use super::{Engine, finite_range};
 use crate::chain::Chain;
 use crate::pixels::Image;
-use crate::plan::{self, Measure, Method, Node, Op};
+use crate::plan::{self, Measure, Method, Node, Op, Survey};
 
 const LEAST_RUNS: usize = 3;
 const MOST_RUNS: usize = 200;
@@ -53,11 +53,11 @@ impl Engine {
         self.devices.run(|executor| match rehearsal {
             Rehearsal::Chain(chain) => {
                 let needs_statistics = Cell::new(false);
-                let range = |node: &Node| {
+                let survey = |survey: &Survey| {
                     needs_statistics.set(true);
-                    finite_range(executor, node, UNWATCHED)
+                    executor.survey(survey, UNWATCHED)
                 };
-                let plan = || anyhow::Ok(self.lower(image, chain, &range)?.stored_as(image.sample()).nodes());
+                let plan = || anyhow::Ok(self.lower(image, chain, &survey)?.stored_as(image.sample()).nodes());
                 let results = plan()?;
                 // Statistics are computed while planning, so then that is part of the work.
                 repeat(executor, &results, duration, || match needs_statistics.get() {
