@@ -100,6 +100,7 @@ fn kind_name(kind: Kind) -> &'static str {
         Kind::Grid => "grid",
         Kind::Curve => "curve",
         Kind::Colors => "colors",
+        Kind::Formula { .. } => "formula",
         Kind::File { .. } => "file",
     }
 }
@@ -116,6 +117,7 @@ fn accepted(kind: Kind) -> String {
         Kind::List { .. } => "numbers".into(),
         Kind::Grid => "rows of numbers".into(),
         Kind::Curve => "x y pairs".into(),
+        Kind::Formula { .. } => "a formula".into(),
         Kind::Colors => "colours as RRGGBB".into(),
         Kind::File { extensions: [] } => "an image file".into(),
         Kind::File { extensions } => format!("a file ({})", extensions.join(", ")),

@@ -130,10 +130,14 @@ impl Float {
         (other.into() - self).mul_add(amount, self)
     }
 
-    /// Zero, negative and NaN bases count as a tiny positive one.
+    /// Zero, negative numbers and NaN count as a tiny positive one.
+    pub fn log2(&self) -> Self {
+        Self(apply(Opcode::Log2, [&self.clamp(f32::MIN_POSITIVE, f32::MAX).0]))
+    }
+
+    /// Of a base as [`Self::log2`] takes it.
     pub fn pow(&self, exponent: impl Into<Self>) -> Self {
-        let logarithm = Self(apply(Opcode::Log2, [&self.clamp(f32::MIN_POSITIVE, f32::MAX).0]));
-        (logarithm * exponent).exp2()
+        (self.log2() * exponent).exp2()
     }
 
     /// Stops at the least and the greatest power of two.

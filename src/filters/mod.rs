@@ -1,6 +1,7 @@
 //! The filters: each a parameter table, and a function from its values to a plan.
 
 mod filter;
+mod formula;
 mod hue;
 mod local;
 mod neighbourhood;
@@ -13,6 +14,7 @@ mod value;
 use anyhow::{Context as _, Result};
 
 pub use filter::{Context, Files, Filter, Group};
+pub use formula::{Formula, Mistake};
 pub use param::{Kind, Number, Param};
 pub use settings::Settings;
 pub use value::Value;

@@ -35,6 +35,10 @@ pub enum Kind {
     File {
         extensions: &'static [&'static str],
     },
+    /// The text of a [`Formula`](super::Formula).
+    Formula {
+        default: &'static str,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -83,6 +87,7 @@ impl Param {
             Kind::Choice(options) => Some(Value::Choice(options[0])),
             Kind::List { default } => (!default.is_empty()).then(|| Value::List(default.to_vec())),
             Kind::Curve => Some(Value::List(vec![0.0, 0.0, 1.0, 1.0])),
+            Kind::Formula { default } => Some(Value::Formula(default.to_owned())),
             Kind::Grid | Kind::Colors | Kind::File { .. } => None,
         }
     }

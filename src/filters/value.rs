@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::{Kind, Param};
+use super::{Formula, Kind, Param};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -16,6 +16,7 @@ pub enum Value {
     Grid(Vec<Vec<f64>>),
     Colors(Vec<[u8; 3]>),
     File(PathBuf),
+    Formula(String),
 }
 
 impl Value {
@@ -54,6 +55,7 @@ impl Param {
             }
             Kind::Colors => Value::Colors(word.split_whitespace().map(color).collect::<Result<_>>()?),
             Kind::File { .. } => Value::File(text.into()),
+            Kind::Formula { .. } => Value::Formula(text.into()),
         })
     }
 
@@ -108,6 +110,7 @@ impl Param {
             }
             (Kind::Colors, Value::Colors(colors)) => check_length(colors.len(), Value::MAX_LIST)?,
             (Kind::File { .. }, Value::File(path)) => ensure!(!path.as_os_str().is_empty(), "`{name}` is empty"),
+            (Kind::Formula { .. }, Value::Formula(text)) => _ = Formula::parse(text).context(format!("`{name}`"))?,
             (Kind::Flag { .. }, Value::Flag(_)) => {}
             _ => bail!("`{name}` cannot be `{value}`"),
         }
@@ -150,6 +153,7 @@ impl fmt::Display for Value {
                 colors.iter().map(|[r, g, b]| format!("{r:02x}{g:02x}{b:02x}")).collect::<Vec<_>>().join(" ").fmt(f)
             }
             Self::File(path) => path.display().fmt(f),
+            Self::Formula(text) => text.fmt(f),
         }
     }
 }

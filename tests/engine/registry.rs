@@ -44,6 +44,7 @@ pub fn random_step(random: &mut Rng, filter: &'static Filter, image: &Image, lab
                 let value = low + (high - low).min(200.0) * share;
                 Value::Number(if number.whole { value.round() } else { value })
             }
+            Kind::Formula { .. } => Value::Formula(pick(random, &["mix(v, g * a, p1)", "sin(x / 9 + y) * v"]).into()),
             Kind::Flag { .. } => Value::Flag(random.bool()),
             Kind::Choice(options) => Value::Choice(pick(random, options)),
             Kind::List { default: [] } | Kind::File { .. } => continue,

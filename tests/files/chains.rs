@@ -47,6 +47,7 @@ fn any_value(kind: Kind, random: &mut fastrand::Rng) -> Value {
         Kind::Choice(options) => Value::Choice(random.choice(options).unwrap()),
         Kind::List { .. } | Kind::Curve => Value::List((0..6).map(|_| number()).collect()),
         Kind::Grid => Value::Grid(vec![vec![number()], vec![number()]]),
+        Kind::Formula { .. } => Value::Formula(" min(r,g==b)\n\t× 2 ".into()),
         Kind::Colors => Value::Colors(vec![[0, 1, 0], [random.u8(..), 0, 255]]),
         Kind::File { .. } => Value::File(" Źdźbło \"写真\"'''\n#[[step]]\t.cube".into()),
     }

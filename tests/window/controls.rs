@@ -20,6 +20,7 @@ crate::trials![
     a_tap_list_grows_around_its_middle,
     a_colour_list_maps_the_image,
     a_file_is_chosen_by_its_path,
+    a_mistake_in_a_formula_keeps_the_last_good_picture,
 ];
 
 fn number(editor: &Editor, name: &str) -> f64 {
@@ -184,4 +185,19 @@ fn a_file_is_chosen_by_its_path() {
     editor.click("Choose File");
     editor.enter(&path);
     assert_eq!(editor.color(), INVERTED);
+}
+
+fn a_mistake_in_a_formula_keeps_the_last_good_picture() {
+    let mut editor = Editor::with_filters(&["formula"]);
+    editor.click("Formula text");
+    editor.ctrl(Key::A);
+    editor.type_text("1 - v");
+    assert_eq!(editor.color(), INVERTED);
+    editor.type_text(" * q");
+    assert!(editor.shows("Column 9: “q” is not one of"));
+    assert_eq!((editor.value("expr").as_str(), editor.color()), ("1 - v", INVERTED));
+    editor.key(Key::Backspace);
+    editor.type_text("0");
+    assert!(!editor.shows("Column"));
+    assert_eq!(editor.color(), [255; 3]);
 }

@@ -32,6 +32,7 @@ mod edges;
 mod emphasize;
 mod exposure;
 mod filmic;
+mod formula;
 mod gaussian;
 mod gradient_map;
 mod grain;
@@ -102,4 +103,5 @@ pub static ALL: &[&Filter] = &[
     &morphology::FILTER,
     &combine::FILTER,
     &rescale::FILTER,
+    &formula::FILTER,
 ];

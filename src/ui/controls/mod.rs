@@ -3,6 +3,7 @@
 mod colors;
 mod curve;
 mod file;
+mod formula;
 mod kernel;
 pub mod number;
 pub mod slider;
@@ -99,6 +100,7 @@ fn show_one(ui: &mut Ui, param: &Param, value: Option<&Value>) -> Option<Edit> {
         }
         (Kind::File { .. }, Some(Value::File(path))) => file::show(ui, param, Some(path)),
         (Kind::File { .. }, _) => file::show(ui, param, None),
+        (Kind::Formula { .. }, _) => formula::show(ui, param, &value?.to_string()),
         (_, Some(Value::List(taps))) => kernel::show_taps(ui, param, taps),
         (_, Some(Value::Grid(rows))) => kernel::show_grid(ui, param, rows),
         (_, Some(Value::Colors(colors))) => colors::show(ui, param, colors),

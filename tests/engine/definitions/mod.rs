@@ -1,6 +1,7 @@
 //! Each filter against its definition, on every sample type, channel layout and border rule.
 
 mod color;
+mod formula;
 mod geometry;
 mod linear;
 mod looks;
@@ -21,10 +22,18 @@ const CLOSE: f64 = 1e-4;
 const APPROXIMATE: f64 = 0.002;
 
 pub fn trials() -> Vec<Trial> {
-    [color::trials(), geometry::trials(), linear::trials(), looks::trials(), order::trials(), spatial::trials()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        color::trials(),
+        formula::trials(),
+        geometry::trials(),
+        linear::trials(),
+        looks::trials(),
+        order::trials(),
+        spatial::trials(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 struct Case<'a> {
