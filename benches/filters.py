@@ -24,6 +24,16 @@ from scene import REFERENCE_CHAIN, Pixels, Row, Scene, pattern, steps
 WIDE_IMAGES = ["rgb8", "rgb16", "rgbf", "grey8", "grey16", "rgba8", "odd8", "strip8", "small8"]
 WIDE_STEPS = ["exposure:ev=1", "gaussian:sigma=2", "gaussian:sigma=20", "box:radius=9", "maximum:radius=9"]
 WIDE_STEPS += ["median:radius=2", "median:radius=10", "resize:scale=0.6"]
+# Filters whose defaults leave the image as it is.
+AT_WORK = {
+    "straighten": "straighten:angle=3",
+    "perspective": "perspective:vertical=20",
+    "crop": "crop:left=5",
+    "resize": "resize:scale=0.5",
+    "shift": "shift:dx=0.5",
+    "pad": "pad:top=16",
+    "threshold": "threshold:method=otsu",
+}
 RADII = [1, 2, 3, 4, 5, 7, 10, 15, 25, 50, 100, 175, 250, 500]
 RADIUS_CURVES = [("gaussian:sigma", "rgb8"), ("gaussian:method=deriche,sigma", "rgb8"), ("box:radius", "rgb8")]
 RADIUS_CURVES += [("maximum:radius", "rgb8"), ("median:radius", "rgb8"), ("median:radius", "rgb16")]
@@ -128,6 +138,14 @@ class Bench:
         for spec in WIDE_STEPS:
             table_line(spec, *[self.timing(image, steps(spec))["median_ms"] for image in WIDE_IMAGES])
 
+    def catalogue(self) -> None:
+        files = {"lut3d": "look.cube", "combine": self.scene.file("other8")}
+        table_head("Filter", "ms")
+        for name in [entry["id"] for entry in json.loads(self.halation("filters", "--json"))]:
+            spec = f"{name}:file={files[name]}" if name in files else AT_WORK.get(name, name)
+            if re.search(self.options.only, name):
+                table_line(spec, self.timing("rgb8", steps(spec))["median_ms"])
+
     def radius(self) -> None:
         from matplotlib.figure import Figure
 
@@ -148,10 +166,10 @@ class Bench:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("halation", type=Path)
-    parser.add_argument("parts", nargs="+", choices=["peers", "chain", "wide", "radius"])
+    parser.add_argument("parts", nargs="+", choices=["peers", "chain", "wide", "catalogue", "radius"])
     parser.add_argument("--device", choices=["cuda", "cpu"], required=True)
     parser.add_argument("--photo", help="an 8-bit RGB TIFF to use in place of the generated 6000x4000 image")
-    parser.add_argument("--only", default="", help="a pattern for the rows of `peers`")
+    parser.add_argument("--only", default="", help="a pattern for the rows of `peers` and `catalogue`")
 
     parser.add_argument("--plot", default="radius.png", help="where `radius` draws")
     options = parser.parse_args()

@@ -161,6 +161,13 @@ def gradient(image: Image) -> list[Peer]:
     return peer(out, *extremes, prepare("Sub_8u_C4RSfs_Ctx", least, most, out, image.size, 0))
 
 
+def bilateral(image: Image, radius: int) -> list[Peer]:
+    """NPP takes three channels, weighs each by itself, and has a square window."""
+    rgb = Image(image.size.x, image.size.y, 3, np.uint8)
+    rgb.array[...] = image.array[..., :3]
+    return once("FilterBilateralGaussBorder", rgb, radius, 1, (0.05 * 255) ** 2, (radius / 2) ** 2)
+
+
 def unsharp(image: Image) -> list[Peer]:
     out, buffer = image.like(), npp.scratch("FilterUnsharpGetBufferSize_8u_C4R", 7.0, 2.0)
     arguments = [image, ORIGIN, out, image.size, 7.0, 2.0, 0.8, 0.0, REPLICATE, buffer]
@@ -268,6 +275,8 @@ def rows(scene: Scene) -> Iterator[Row]:
         for side, target in sides.items():
             yield row(f"median:radius={side // 2}", partial(median, scene.pixels(image), side), 0, target, image=image)
     yield row("median:radius=100", list, None, 30)
+    for radius, target in [(3, 0.56), (7, 2.3)]:
+        yield row(f"bilateral:radius={radius}", partial(bilateral, on("rgb8"), radius), None, target)
 
     for scale, method, theirs, allowed, goal in [
         (1.5, "linear", npp.LINEAR, None, 0.11),

@@ -39,6 +39,12 @@ struct Window {
     int width, height, left, top, border;
 };
 
+// A place counted from a window's corner, and its weight.
+struct Tap {
+    int x, y;
+    float weight;
+};
+
 template <class T> struct Type {
     typedef T Is;
 };

@@ -29,13 +29,20 @@ fn modules() -> Vec<Module> {
         architecture: "compute_60",
         median_side: None,
     };
-    let mut modules = Vec::from(["columns", "copy", "correlate", "frame", "rank", "resample"].map(plain));
+    let mut modules = Vec::from(["columns", "copy", "correlate", "frame", "rank", "resample", "warp"].map(plain));
     modules.push(Module { architecture: "compute_61", ..plain("correlate_bytes") });
     for variant in ["weighted", "sum", "max"] {
         modules.push(Module {
             name: format!("separable_{variant}"),
             defines: vec![variant.to_uppercase()],
             ..plain("separable")
+        });
+    }
+    for patch in 0..=3 {
+        modules.push(Module {
+            name: format!("similar{patch}"),
+            defines: vec![format!("PATCH_RADIUS={patch}")],
+            ..plain("similar")
         });
     }
     for side in [3, 5, 7, 9] {

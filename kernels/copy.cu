@@ -53,3 +53,19 @@ KERNEL(256, 1) transposed(const Planes in, const Output out, int left, int top) 
     for (int i = 0; i < 16; i++) block[i / 8][i % 8] = tile[x + i % 8][y + i / 8];
     store(out, plane, out_x + x, out_y + y, block);
 }
+
+// The output's corner is the input's (left, top), and each step is 1 or -1. A thread moves four samples.
+KERNEL(256, 1) flipped(const Planes in, const Planes out, int left, int top, int step_x, int step_y) {
+    const int plane = blockIdx.z, x = 4 * (blockIdx.x * blockDim.x + threadIdx.x), first = 4 * (blockIdx.y * blockDim.y + threadIdx.y);
+    if (x >= out.width) return;
+    with_type(in.sample, [&](auto type) {
+        typedef TYPE_OF(type) T;
+        struct alignas(4 * sizeof(T)) Four { T samples[4]; } rows[4];
+#pragma unroll
+        for (int i = 0; i < 16; i++)
+            rows[i / 4].samples[i % 4] = __ldg(in.row<T>(plane, top + step_y * min(first + i / 4, out.height - 1)) + left + step_x * min(x + i % 4, out.width - 1));
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            if (first + i < out.height) *(Four*)(out.row<T>(plane, first + i) + x) = rows[i];
+    });
+}

@@ -17,6 +17,23 @@ KERNEL(256, 1) convolve(const Planes in, const Output out, const Window window, 
     store(out, blockIdx.z, x, top, (float(&)[OUTPUTS][1])sums.out);
 }
 
+KERNEL(256, 1) convolve_sparse(const Planes in, const Output out, const Window window, const Tap* taps, int count) {
+    extern __shared__ int rows[];
+    const int x = blockIdx.x * blockDim.x + threadIdx.x, top = blockIdx.y * OUTPUTS;
+    list_rows(rows, window.height + EDGE, top + window.top, in.height, window.border);
+    if (x >= out.planes.width) return;
+    float sums[OUTPUTS][1] = {};
+    with_type(in.sample, [&](auto type) {
+        for (int i = 0; i < count; i++) {
+            const Tap tap = taps[i];
+            const auto* column = in.row<TYPE_OF(type)>(blockIdx.z, 0) + inside(x + window.left + tap.x, in.width, window.border);
+#pragma unroll
+            for (int j = 0; j < OUTPUTS; j++) sums[j][0] += tap.weight * load1(below(column, rows[tap.y + j], in.row_bytes));
+        }
+    });
+    store(out, blockIdx.z, x, top, sums);
+}
+
 // A column's products with the template, and its sum and sum of squares.
 struct Moments {
     Weighted<float> products;

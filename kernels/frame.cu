@@ -1,4 +1,4 @@
-// What the window shows, and the last stage of a reduction.
+// What the window shows, histograms, and the last stage of a reduction.
 #include "common.cuh"
 
 // `color` has `planes` planes and lies at (left, top). Without data, `alpha` is opaque.
@@ -20,34 +20,57 @@ KERNEL(256, 1) place(const Planes color, const Planes alpha, int planes, int lef
         if (blockIdx.y * ROWS + row < height) pixels[(u64)(blockIdx.y * ROWS + row) * width + x] = packed[row];
 }
 
-// Each lane counts in its own bank, so that flat images cost no more than noisy ones. A warp takes a row at a time.
-KERNEL(1024, 2) histogram(const Planes in, float to_byte, u64* totals) {
-    __shared__ u32 counts[256][32];
-    const int plane = blockIdx.z, lane = threadIdx.x;
-    for (int code = threadIdx.y; code < 256; code += blockDim.y) counts[code][lane] = 0;
+// The planes hold the rows from `top` on of an image that is `height` rows tall.
+struct Grid {
+    int across, down, levels, table_bits, top, height;
+};
+
+// Where part `index` of `parts` starts.
+DEVICE int cut(int index, int parts, int length) { return ((long long)index * length + parts - 1) / parts; }
+
+// A block counts a band of one cell. With 32 tables each lane has its own bank, so that flat images cost no more than noisy ones.
+KERNEL(1024, 2) histogram(const Planes in, const Grid grid, float scale, u32* totals) {
+    extern __shared__ u32 counts[];
+    const int plane = blockIdx.z, column = blockIdx.x % grid.across, line = blockIdx.x / grid.across, tables = 1 << grid.table_bits;
+    const int left = cut(column, grid.across, in.width), right = cut(column + 1, grid.across, in.width);
+    const int top = max(cut(line, grid.down, grid.height) - grid.top, 0);
+    const int rows = min(cut(line + 1, grid.down, grid.height) - grid.top, in.height) - top;
+    if (left == right || rows <= 0) return;
+    const int first_row = top + cut(blockIdx.y, gridDim.y, rows), end_row = top + cut(blockIdx.y + 1, gridDim.y, rows);
+    for (int i = threadIdx.x; i < grid.levels * tables; i += blockDim.x) counts[i] = 0;
     __syncthreads();
-    with_type(in.sample, [&](auto type) {
+
+    u32* const own = counts + threadIdx.x % tables;
+    auto count_all = [&](auto type, auto level_of) {
         typedef TYPE_OF(type) T;
-        const int GROUP = 16 / sizeof(T);
-        auto count = [&](T sample) { atomicAdd(&counts[sizeof(T) == 1 ? (u32)sample : to_code(Type<u8>(), sample * to_byte)][lane], 1); };
-        for (int y = blockIdx.x * blockDim.y + threadIdx.y; y < in.height; y += gridDim.x * blockDim.y) {
-            const T* const row = in.row<T>(plane, y);
-            const int whole = in.width / GROUP;
-#pragma unroll 2
-            for (int group = lane; group < whole; group += 32) {
-                const uint4 bytes = __ldg((const uint4*)row + group);
+        const int GROUP = 16 / sizeof(T), first = left / GROUP, groups = (right + GROUP - 1) / GROUP - first;
+        const int rows_on = blockDim.x / groups, groups_on = blockDim.x % groups;
+        for (int y = first_row + threadIdx.x / groups, group = threadIdx.x % groups; y < end_row;) {
+            const int x = (first + group) * GROUP;
+            const uint4 bytes = __ldg((const uint4*)(in.row<T>(plane, y) + x));
+            auto count = [&](int i) { atomicAdd(own + level_of(((const T*)&bytes)[i]) * tables, 1); };
+            if (x >= left && x + GROUP <= right) {
 #pragma unroll
-                for (int i = 0; i < GROUP; i++) count(((const T*)&bytes)[i]);
+                for (int i = 0; i < GROUP; i++) count(i);
+            } else {
+#pragma unroll
+                for (int i = 0; i < GROUP; i++)
+                    if (x + i >= left && x + i < right) count(i);
             }
-            if (whole * GROUP + lane < in.width) count(row[whole * GROUP + lane]);
+            y += rows_on, group += groups_on;
+            if (group >= groups) y++, group -= groups;
         }
+    };
+    if (in.sample == U8 && grid.levels == 256) count_all(Type<u8>(), [](u8 code) { return (u32)code; });
+    else with_type(in.sample, [&](auto type) {
+        count_all(type, [&](float sample) { return min(to_code(Type<u16>(), sample * scale), (u32)grid.levels - 1); });
     });
     __syncthreads();
-    const int code = threadIdx.y * 32 + lane;
-    if (code >= 256) return;
-    u32 sum = 0;
-    for (int i = 0; i < 32; i++) sum += counts[code][(i + lane) % 32];
-    if (sum) atomicAdd(totals + 256 * plane + code, (u64)sum);
+    for (int level = threadIdx.x; level < grid.levels; level += blockDim.x) {
+        u32 sum = 0;
+        for (int i = 0; i < tables; i++) sum += counts[level * tables + ((i + threadIdx.x) & (tables - 1))];
+        if (sum) atomicAdd(totals + ((u64)plane * gridDim.x + blockIdx.x) * grid.levels + level, sum);
+    }
 }
 
 enum Reduce { SUM, MIN, MAX };

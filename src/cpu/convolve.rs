@@ -6,7 +6,7 @@ use fearless_simd::{Level, f32x8, f32x16, prelude::*};
 
 use super::rows::{CHUNK, Input, Output, Scratch, padded};
 use crate::pixels::{Rect, Sample, Size};
-use crate::plan::{Taps, Window};
+use crate::plan::{Tap, Taps, Window};
 use crate::{vectorized, with_primitive};
 
 /// Rows that a separable filter makes at once.
@@ -158,7 +158,12 @@ fn store<S: Simd>(sums: [f32x16<S>; CHUNK / 16], out: &mut Chunk) {
 
 pub fn run(input: Input, window: Window, taps: &Taps, output: &mut Output) {
     match taps {
-        Taps::Full(weights) => full(input, window, weights, output),
+        Taps::Full(weights) => {
+            let width = window.size.width as u32;
+            let taps = weights.iter().zip(0..).map(|(&weight, i)| Tap { x: i % width, y: i / width, weight });
+            listed(input, window, &Vec::from_iter(taps), output);
+        }
+        Taps::Sparse(taps) => listed(input, window, taps, output),
         Taps::Separable { row, column } => {
             let strips = (4 * output.width * (column.len() + BAND)).div_ceil(STRIP_BYTES);
             for strip in output.area.tiles(Size::new(padded(output.width.div_ceil(strips)), output.height)) {
@@ -191,7 +196,8 @@ fn separable(input: Input, window: Window, row: &[f32], column: &[f32], strip: R
     }
 }
 
-fn full(input: Input, window: Window, weights: &[f32], output: &mut Output) {
+fn listed(input: Input, window: Window, taps: &[Tap], output: &mut Output) {
+    let weights: Vec<f32> = taps.iter().map(|tap| tap.weight).collect();
     let (from, Size { width: across, height: down }) = (window.reach(output.area), window.size);
     let (mut recent, mut result) =
         (Scratch::<f32>::new(padded(output.width) + across, down), Scratch::<f32>::new(output.width, 1));
@@ -204,9 +210,9 @@ fn full(input: Input, window: Window, weights: &[f32], output: &mut Output) {
                 &mut recent.row_mut(index % down)[..from.size().width],
             );
             let Some(first) = (index + 1).checked_sub(down) else { continue };
-            let rows = (first..=index).map(|row| recent.row(row % down));
-            let shifted: Vec<&[f32]> = rows.flat_map(|row| (0..across).map(|x| &row[x..])).collect();
-            weighted_sum(output.level, &shifted, weights, result.row_mut(0));
+            let shifted: Vec<&[f32]> =
+                taps.iter().map(|tap| &recent.row((first + tap.y as usize) % down)[tap.x as usize..]).collect();
+            weighted_sum(output.level, &shifted, &weights, result.row_mut(0));
             output.store(plane, [0, first], result.row(0));
         }
     }

@@ -1,9 +1,9 @@
 //! Primitives that only move samples.
 
 use super::rows::{Input, Output};
-use crate::pixels::Primitive;
+use crate::pixels::{Primitive, Rect};
 use crate::plan::Border;
-use crate::with_primitive;
+use crate::{vectorized, with_primitive};
 
 pub fn shifted(input: Input, offset: [i64; 2], border: Border, fill: Option<f32>, output: &mut Output) {
     let from = output.area.translated(offset[0], offset[1]);
@@ -18,6 +18,22 @@ pub fn shifted(input: Input, offset: [i64; 2], border: Border, fill: Option<f32>
                     Some(fill) if !input.rect.rows().contains(&y) => row.fill(fill),
                     Some(fill) => [0..first, end..row.len()].into_iter().for_each(|outside| row[outside].fill(fill)),
                     None => {}
+                }
+            }
+        }
+    });
+}
+
+/// `from` is the part of the input that the output shows.
+pub fn flipped(input: Input, from: Rect, [across, down]: [bool; 2], output: &mut Output) {
+    with_primitive!(input.sample(), T => {
+        for plane in 0..input.plane_count() {
+            for y in 0..output.height {
+                let source = if down { from.bottom - 1 - y as i64 } else { from.top + y as i64 };
+                let row = output.row::<T>(plane, y);
+                input.read(plane, [from.left, source], Border::Replicate, row, |sample: T| sample);
+                if across {
+                    vectorized!(input.level, _ => row.reverse());
                 }
             }
         }

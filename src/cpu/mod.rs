@@ -3,13 +3,16 @@
 mod convolve;
 mod copy;
 mod correlate;
+mod count;
 mod frame;
 mod map;
 mod rank;
 mod recurse;
 mod resample;
 mod rows;
+mod similar;
 mod slide;
+mod warp;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -19,7 +22,7 @@ use fearless_simd::Level;
 use rayon::prelude::*;
 
 use crate::pixels::{Layout, Planes, Rect, Size};
-use crate::plan::{Backend, Job, Op, Reduction, Region};
+use crate::plan::{Backend, Bins, Job, Op, Reduction, Region};
 use rows::{Input, Output, Target};
 
 const MEMORY_BUDGET: usize = 4 << 30;
@@ -91,6 +94,11 @@ impl Backend for Cpu {
             Op::Map(formula) => map::run(&formula.program, &inputs, output),
             Op::Copy { offset, border, fill } => copy::shifted(inputs[0], *offset, *border, *fill, output),
             Op::Transpose => copy::transposed(inputs[0], output),
+            Op::Flip(lengths) => {
+                copy::flipped(inputs[0], op.reach(area).0, lengths.map(|length| length.is_some()), output)
+            }
+            Op::Warp(transform) => warp::run(inputs[0], *transform, output),
+            Op::Similar(similar) => similar::run(inputs[0], similar, output),
             Op::Convolve { window, taps, .. } => convolve::run(inputs[0], *window, taps, output),
             Op::Slide { window, reduce, .. } => slide::run(inputs[0], *window, *reduce, output),
             Op::Rank { window, rank } => rank::run(inputs[0], *window, *rank, output),
@@ -105,8 +113,8 @@ impl Backend for Cpu {
         Ok(map::reduce(reduction, &self.inputs(inputs), area, self.level))
     }
 
-    fn histogram(&self, planes: &Self::Buffer) -> Result<Vec<[u64; 256]>> {
-        Ok(frame::histogram(planes))
+    fn count(&self, strip: &Region<Self::Buffer>, height: usize, bins: Bins) -> Result<Vec<u32>> {
+        Ok(count::run(self.level, &strip.buffer, strip.rect.top as usize, height, bins))
     }
 
     fn frame(

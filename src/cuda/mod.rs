@@ -18,7 +18,7 @@ use cudarc::driver::sys::CUevent;
 pub use interop::{DeviceFrame, InteropTexture};
 
 use crate::pixels::{Layout, Planes, Rect, Size};
-use crate::plan::{Backend, Job, Op, Reduction, Region};
+use crate::plan::{Backend, Bins, Job, Op, Reduction, Region};
 use arguments::{Placed, View, arguments};
 use driver::{Driver, Handle, Shape};
 use library::Library;
@@ -148,14 +148,8 @@ impl Backend for Cuda {
         self.reduce_map(reduction, &inputs.iter().map(placed).collect::<Vec<_>>(), area)
     }
 
-    fn histogram(&self, buffer: &Buffer) -> Result<Vec<[u64; 256]>> {
-        let Layout { size, planes, sample } = buffer.layout;
-        let totals = self.pool.allocate(planes * size_of::<[u64; 256]>())?;
-        self.pool.driver.zero(totals.address, planes * size_of::<[u64; 256]>())?;
-        let blocks = size.height.div_ceil(32).min((2 * self.pool.driver.multiprocessors / planes).max(1));
-        let shape = Shape::covering([blocks, 1, planes], [1, 1], [32, 32]);
-        self.launch("frame", c"histogram", shape, arguments![buffer.view(), 255.0 / sample.white(), totals.address])?;
-        totals.to_vec(planes)
+    fn count(&self, strip: &Region<Buffer>, height: usize, bins: Bins) -> Result<Vec<u32>> {
+        self.count_bins(placed(strip), height, bins)
     }
 
     fn frame(&self, picture: Option<(&Buffer, Option<&Buffer>)>, at: Rect, viewport: Size) -> Result<DeviceFrame> {

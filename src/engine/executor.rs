@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::pull::{Pull, Resident};
 use super::{Pixels, Route, tiling};
 use crate::pixels::{Planes, Rect, Size};
-use crate::plan::{Backend, Border, Key, Measure, Node, Op, Region, Survey};
+use crate::plan::{Backend, Bins, Border, Key, Measure, Node, Op, Region, Survey};
 
 /// Hears how much of the work is done, from 0 to 1, and stops it by failing.
 pub type Watch<'a> = &'a (dyn Fn(f32) -> Result<()> + Sync);
@@ -36,7 +36,7 @@ pub trait Executor: Send + Sync {
     fn rehearse(&self, nodes: &[Node]) -> Result<f32>;
     fn download(&self, node: &Node, watch: Watch) -> Result<Arc<Planes>>;
     fn measure(&self, measure: &Measure, watch: Watch) -> Result<Vec<f64>>;
-    fn histogram(&self, node: &Node, watch: Watch) -> Result<Vec<[u64; 256]>>;
+    fn count(&self, node: &Node, bins: Bins, watch: Watch) -> Result<Vec<u32>>;
     /// Places 8-bit colour, and alpha if there is a second node, at `at`.
     fn frame(&self, nodes: &[Node], at: Rect, viewport: Size, route: Route) -> Result<Pixels>;
 
@@ -46,7 +46,19 @@ pub trait Executor: Send + Sync {
                 let ends = self.measure(&Measure::range(node), watch)?;
                 Ok(if ends[0].is_nan() { survey.guess() } else { ends })
             }
+            Survey::Counts(node, bins) => Ok(self.count(node, *bins, watch)?.into_iter().map(f64::from).collect()),
         }
+    }
+
+    /// For each plane, how many samples round to each 8-bit code.
+    fn histogram(&self, node: &Node, watch: Watch) -> Result<Vec<[u64; 256]>> {
+        Ok(self
+            .count(node, Bins::whole(256), watch)?
+            .as_chunks()
+            .0
+            .iter()
+            .map(|counts| counts.map(u64::from))
+            .collect())
     }
 }
 
@@ -220,11 +232,13 @@ impl<B: Backend<Frame: IntoPixels>> Executor for Runner<B> {
             .collect())
     }
 
-    fn histogram(&self, node: &Node, watch: Watch) -> Result<Vec<[u64; 256]>> {
-        let mut totals = vec![[0; 256]; node.layout().planes];
-        for strip in self.strips(node) {
-            let counts = self.backend.histogram(&self.compute(node, strip, watch)?)?;
-            totals.as_flattened_mut().iter_mut().zip(counts.as_flattened()).for_each(|(total, count)| *total += count);
+    fn count(&self, node: &Node, bins: Bins, watch: Watch) -> Result<Vec<u32>> {
+        assert!(bins.levels <= Bins::MAX_LEVELS);
+        let mut totals = vec![0; node.layout().planes * bins.count()];
+        for rect in self.strips(node) {
+            let strip = Region { buffer: self.compute(node, rect, watch)?, rect };
+            let counts = self.backend.count(&strip, node.size().height, bins)?;
+            totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
         }
         Ok(totals)
     }

@@ -266,7 +266,7 @@ fn polynomial<S: Simd>(simd: S, x: f32x16<S>, coefficients: &[f32]) -> f32x16<S>
 
 /// A power of two times the Taylor series of the rest.
 #[inline(always)]
-fn exp2<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
+pub fn exp2<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
     let whole = x.round_ties_even();
     let power: f32x16<S> = ((whole.to_int::<i32x16<S>>() + 127) << 23_u32).bitcast();
     let series = [1.0, 1.0, 1.0 / 2.0, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0, 1.0 / 5040.0];

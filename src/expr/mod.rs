@@ -7,7 +7,7 @@ mod tabulate;
 mod term;
 mod value;
 
-pub use interpret::{BLOCK, Machine};
+pub use interpret::{BLOCK, Machine, exp2};
 pub use program::{Instruction, Program};
 pub use table::Table;
 pub use term::{Load, Opcode};

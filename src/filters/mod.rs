@@ -8,6 +8,7 @@ mod neighbourhood;
 mod param;
 pub mod pchip;
 mod settings;
+mod statistics;
 mod tone;
 mod value;
 

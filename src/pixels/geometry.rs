@@ -107,6 +107,12 @@ impl Rect {
         Self::new(self.rows(), self.columns())
     }
 
+    /// Clockwise from the top left.
+    pub fn corners(self) -> [[f64; 2]; 4] {
+        let Self { left, top, right, bottom } = self;
+        [[left, top], [right, top], [right, bottom], [left, bottom]].map(|corner| corner.map(|v| v as f64))
+    }
+
     /// Cuts the rectangle into a grid of tiles, row by row.
     pub fn tiles(self, tile: Size) -> Vec<Self> {
         let cuts = |range: Range<i64>, step: usize| {

@@ -2,6 +2,8 @@
 
 use moxcms::Matrix3d;
 
+use super::Rect;
+
 /// A projective map: `[x' w, y' w, w] = m * [x, y, 1]`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Transform(pub [[f64; 3]; 3]);
@@ -43,5 +45,12 @@ impl Transform {
     pub fn apply(self, [x, y]: [f64; 2]) -> [f64; 2] {
         let [x, y, w] = self.0.map(|[a, b, c]| a * x + b * y + c);
         [x / w, y / w]
+    }
+
+    /// The least and the greatest coordinates of what a rectangle becomes.
+    pub fn bounds(self, rect: Rect) -> [[f64; 2]; 2] {
+        let corners = rect.corners().map(|corner| self.apply(corner));
+        [f64::min, f64::max]
+            .map(|pick| [0, 1].map(|axis| corners.iter().fold(f64::NAN, |end, corner| pick(end, corner[axis]))))
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Op, Reduce};
+use super::{Bins, Op, Reduce};
 use crate::expr::Program;
 use crate::pixels::{Layout, Planes, Rect, Size};
 
@@ -83,8 +83,8 @@ pub trait Backend: Send + Sync + 'static {
     /// Gives the same bits on every run.
     fn reduce(&self, reduction: Reduction, inputs: &[Region<Self::Buffer>], area: Rect) -> Result<Vec<f64>>;
 
-    /// For each plane, how many samples round to each 8-bit code.
-    fn histogram(&self, buffer: &Self::Buffer) -> Result<Vec<[u64; 256]>>;
+    /// The counts of a strip of whole rows of an image that is `height` rows tall.
+    fn count(&self, strip: &Region<Self::Buffer>, height: usize, bins: Bins) -> Result<Vec<u32>>;
 
     /// Places 8-bit colour and alpha at `at` in a transparent viewport.
     fn frame(

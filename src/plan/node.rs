@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
 use super::{Axis, Border, Finish, Op, Reduce, Taps, Window};
-use crate::pixels::{Layout, Planes, Rect, Sample, Size};
+use crate::pixels::{Layout, Planes, Rect, Sample, Size, Transform};
 
 /// Names a result by everything that it is made from.
 pub type Key = u64;
@@ -124,6 +124,20 @@ impl Node {
 
     pub fn transposed(&self) -> Self {
         Self::new(Op::Transpose, vec![self.clone()], self.layout().with_size(self.size().transposed()))
+    }
+
+    pub fn flipped(&self, [across, down]: [bool; 2]) -> Self {
+        let Size { width, height } = self.size();
+        Self::new(
+            Op::Flip([across.then_some(width as i64), down.then_some(height as i64)]),
+            vec![self.clone()],
+            self.layout(),
+        )
+    }
+
+    /// `to_input` leads from the result, which has `size`.
+    pub fn warped(&self, to_input: Transform, size: Size) -> Self {
+        self.finished(Op::Warp(to_input), size, self)
     }
 
     /// A node with a float result, whose finish, if it has a base, reads `base`.

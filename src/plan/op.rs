@@ -1,10 +1,11 @@
 //! The primitives, and the input that each needs for a region.
 
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Axis, Border, Formula, Recursion, Template};
-use crate::pixels::{Planes, Rect, Sample, Size};
+use super::{Axis, Border, Formula, Recursion, Similar, Template};
+use crate::pixels::{Planes, Rect, Sample, Size, Transform};
 
 #[derive(Clone)]
 pub enum Op {
@@ -17,6 +18,11 @@ pub enum Op {
         fill: Option<f32>,
     },
     Transpose,
+    /// Reverses each axis that has a length.
+    Flip([Option<i64>; 2]),
+    /// The Catmull-Rom sample at the point that the transform gives for each pixel's centre.
+    Warp(Transform),
+    Similar(Arc<Similar>),
     /// The weighted sum of the window.
     Convolve {
         window: Window,
@@ -77,6 +83,16 @@ impl Window {
 pub enum Taps {
     Separable { row: Arc<[f32]>, column: Arc<[f32]> },
     Full(Arc<[f32]>),
+    Sparse(Arc<[Tap]>),
+}
+
+/// A place counted from a window's corner, and its weight.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Tap {
+    pub x: u32,
+    pub y: u32,
+    pub weight: f32,
 }
 
 /// `Min` and `Max` skip NaN. Float sums are never differences of running totals, so they neither drift
@@ -145,6 +161,20 @@ impl Op {
             Self::Source(_) | Self::Map(_) => (area, inside),
             Self::Copy { offset, border, .. } => (area.translated(offset[0], offset[1]), [*border; 2]),
             Self::Transpose => (area.transposed(), inside),
+            Self::Flip([across, down]) => {
+                let flipped = |span: Range<i64>, length: &Option<i64>| {
+                    length.map_or(span.clone(), |end| end - span.end..end - span.start)
+                };
+                (Rect::new(flipped(area.columns(), across), flipped(area.rows(), down)), inside)
+            }
+            Self::Warp(transform) => {
+                let [least, most] = transform.bounds(area);
+                let span = |axis: usize| {
+                    (least[axis].floor() as i64).saturating_sub(2)..(most[axis].ceil() as i64).saturating_add(2)
+                };
+                (Rect::new(span(0), span(1)), inside)
+            }
+            Self::Similar(similar) => (similar.window().reach(area), [similar.border; 2]),
             Self::Convolve { window, .. } | Self::Slide { window, .. } | Self::Rank { window, .. } => {
                 (window.reach(area), [window.border; 2])
             }
@@ -163,7 +193,7 @@ impl Op {
     pub fn finish(&self) -> Option<Finish> {
         match *self {
             Self::Convolve { finish, .. } | Self::Slide { finish, .. } | Self::Resample { finish, .. } => Some(finish),
-            Self::Recurse { .. } => Some(Finish::NONE),
+            Self::Recurse { .. } | Self::Warp(_) | Self::Similar(_) => Some(Finish::NONE),
             _ => None,
         }
     }
@@ -179,6 +209,12 @@ impl Hash for Op {
             Self::Map(formula) => formula.program.hash(state),
             Self::Copy { offset, border, fill } => (offset, border, fill.map(f32::to_bits)).hash(state),
             Self::Transpose => {}
+            Self::Flip(lengths) => lengths.hash(state),
+            Self::Warp(transform) => transform.0.map(|row| row.map(f64::to_bits)).hash(state),
+            Self::Similar(similar) => similar.hash(state),
+            Self::Convolve { window, taps: Taps::Sparse(taps), .. } => {
+                (window, bits(bytemuck::cast_slice(taps))).hash(state)
+            }
             Self::Convolve { window, taps: Taps::Separable { row, column }, .. } => {
                 (window, bits(row), bits(column)).hash(state)
             }

@@ -106,6 +106,22 @@ impl Picture {
             .moved(Transform::translation(-area.left as f64, -area.top as f64))
     }
 
+    pub fn transposed(&self) -> Self {
+        self.on_all_channels(Node::transposed).moved(Transform::TRANSPOSE)
+    }
+
+    /// Reverses the columns, the rows or both.
+    pub fn flipped(&self, axes: [bool; 2]) -> Self {
+        let along = |axis: usize, side: usize| if axes[axis] { (-1.0, side as f64) } else { (1.0, 0.0) };
+        let ((a, dx), (b, dy)) = (along(0, self.size().width), along(1, self.size().height));
+        self.on_all_channels(|node| node.flipped(axes)).moved(Transform::affine([a, 0.0, dx], [0.0, b, dy]))
+    }
+
+    /// Moves each point by `transform` into a result of `size`. Beyond the picture, its edge repeats.
+    pub fn warped(&self, transform: Transform, size: Size) -> Self {
+        self.averaged(false, |node| node.warped(transform.inverse(), size)).moved(transform)
+    }
+
     pub fn resized(&self, size: Size, kernel: Kernel, antialias: bool, in_linear_light: bool) -> Self {
         let from = self.size();
         if size == from {

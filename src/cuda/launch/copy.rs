@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::cuda::Cuda;
 use crate::cuda::arguments::{self, Destination, Placed, arguments};
 use crate::cuda::driver::Shape;
-use crate::pixels::Size;
+use crate::pixels::{Rect, Size};
 use crate::plan::{Border, Window};
 
 impl Cuda {
@@ -32,6 +32,15 @@ impl Cuda {
                 fill.unwrap_or(0.0) * sample.white()
             ],
         )
+    }
+
+    /// `from` is the part of the input that the target shows.
+    pub(super) fn flipped(&self, input: Placed, from: Rect, [across, down]: [bool; 2], target: Placed) -> Result<()> {
+        let from = from.translated(-input.rect.left, -input.rect.top);
+        let [(left, step_x), (top, step_y)] = [(from.columns(), across), (from.rows(), down)]
+            .map(|(span, is_reversed)| if is_reversed { (span.end as i32 - 1, -1) } else { (span.start as i32, 1) });
+        let shape = Shape::covering(target.extent(), [256, 16], [64, 4]);
+        self.launch("copy", c"flipped", shape, arguments![input.view, target.view, left, top, step_x, step_y])
     }
 
     pub(super) fn transposed(&self, input: Placed, to: Destination) -> Result<()> {

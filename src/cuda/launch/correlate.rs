@@ -7,7 +7,7 @@ use crate::cuda::Cuda;
 use crate::cuda::arguments::{self, Destination, Placed, arguments};
 use crate::cuda::driver::Shape;
 use crate::pixels::{Sample, Size};
-use crate::plan::{Border, Template, Window, key_of};
+use crate::plan::{Border, Tap, Template, Window, key_of};
 
 /// Keeps a launch short on a GPU that also drives the screen.
 const TAPS_PER_LAUNCH: usize = 100_000_000_000;
@@ -33,6 +33,18 @@ impl Cuda {
             )?;
         }
         Ok(())
+    }
+
+    pub(super) fn convolve_sparsely(&self, input: Placed, window: Window, taps: &[Tap], to: Destination) -> Result<()> {
+        let listed = self.library.weights(bytemuck::cast_slice(taps))?;
+        let (output, placed) =
+            (to.output(input.view.sample()), arguments::Window::between(input, to.target.rect, window));
+        self.launch(
+            "correlate",
+            c"convolve_sparse",
+            shape(to.target.extent(), window),
+            arguments![input.view, output, placed, listed.address, taps.len() as i32],
+        )
     }
 
     pub(super) fn correlate(&self, input: Placed, template: &Template, target: Placed) -> Result<()> {

@@ -2,10 +2,13 @@
 
 mod copy;
 mod correlate;
+mod count;
 mod map;
 mod rank;
 mod resample;
 mod separable;
+mod similar;
+mod warp;
 
 use std::ffi::CStr;
 
@@ -40,6 +43,14 @@ impl Cuda {
                 Op::Map(formula) => self.map(&formula.program, inputs, to.target),
                 Op::Copy { offset, border, fill } => self.shifted(inputs[0], *offset, *border, *fill, to.target),
                 Op::Transpose => self.transposed(inputs[0], to),
+                Op::Flip(lengths) => {
+                    self.flipped(inputs[0], op.reach(band).0, lengths.map(|length| length.is_some()), to.target)
+                }
+                Op::Warp(transform) => self.warp(inputs[0], *transform, to),
+                Op::Similar(similar) => self.similar(inputs[0], similar, to),
+                Op::Convolve { window, taps: Taps::Sparse(taps), .. } => {
+                    self.convolve_sparsely(inputs[0], *window, taps, to)
+                }
                 Op::Convolve { window, taps: Taps::Separable { row, column }, .. } => {
                     self.convolve_separably(inputs[0], *window, row, column, to)
                 }

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::filters::statistics::visible;
 use crate::plan::Kernel;
 
 const LEVEL: Number = Number::range(-1e9, 1e9).slider(0.0, 1.0);
@@ -56,10 +57,7 @@ fn measured_range(input: &Picture, planes: std::ops::Range<usize>, context: &Con
     let Size { width, height } = input.size();
     let [width, height] = [width, height].map(|side| side.min((side * MEASURED_SIDE).div_ceil(width.max(height))));
     let small = input.resized(Size::new(width, height), Kernel::Area, true, false);
-    let samples = small.color.map(|pixel| pixel[planes].to_vec());
-    let visible =
-        small.transparency().map(|alpha| samples.zip_each(alpha, |v, alpha| alpha.le(0.0).select(f32::NAN, v)));
-    let [low, high] = context.range(&visible.unwrap_or(samples))?;
+    let [low, high] = context.range(&visible(&small.map(|pixel| pixel[planes].to_vec())))?;
     // Averaging leaves rounding noise on a flat image, which must not be stretched.
     Ok(if high - low > 1e-5 * high.abs() { [low, high] } else { [0.0, 1.0] })
 }

@@ -16,11 +16,13 @@ mod prelude {
     pub use crate::plan::{Finish, Node, Picture, Reduce, Window, light};
 }
 
+mod bilateral;
 mod black_and_white;
 mod bloom;
 mod box_blur;
 mod brightness_contrast;
 mod channel_mixer;
+mod clahe;
 mod clarity;
 mod color_grading;
 mod combine;
@@ -32,6 +34,7 @@ mod edges;
 mod emphasize;
 mod exposure;
 mod filmic;
+mod flip;
 mod formula;
 mod gaussian;
 mod gradient_map;
@@ -45,13 +48,18 @@ mod levels;
 mod lut3d;
 mod median;
 mod morphology;
+mod motion_blur;
+mod non_local_means;
 mod pad;
 mod palette;
+mod perspective;
 mod posterize;
 mod rescale;
 mod resize;
+mod rotate;
 mod sharpen;
 mod shift;
+mod straighten;
 mod threshold;
 mod transpose;
 mod unsharp;
@@ -67,6 +75,7 @@ pub static ALL: &[&Filter] = &[
     &curves::FILTER,
     &clarity::FILTER,
     &dehaze::FILTER,
+    &clahe::FILTER,
     &filmic::FILTER,
     &invert::FILTER,
     &white_balance::FILTER,
@@ -81,10 +90,13 @@ pub static ALL: &[&Filter] = &[
     &palette::FILTER,
     &gaussian::FILTER,
     &box_blur::FILTER,
+    &motion_blur::FILTER,
     &median::FILTER,
     &unsharp::FILTER,
     &emphasize::FILTER,
     &sharpen::FILTER,
+    &non_local_means::FILTER,
+    &bilateral::FILTER,
     &guided::FILTER,
     &edges::FILTER,
     &threshold::FILTER,
@@ -94,6 +106,10 @@ pub static ALL: &[&Filter] = &[
     &grain::FILTER,
     &bloom::FILTER,
     &crop::FILTER,
+    &straighten::FILTER,
+    &rotate::FILTER,
+    &flip::FILTER,
+    &perspective::FILTER,
     &resize::FILTER,
     &shift::FILTER,
     &pad::FILTER,

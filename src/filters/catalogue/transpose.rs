@@ -6,5 +6,5 @@ pub static FILTER: Filter = Filter {
     group: Group::Geometry,
     summary: "Swaps x and y.",
     params: &[],
-    lower: |input, _, _| Ok(input.on_all_channels(Node::transposed).moved(Transform::TRANSPOSE)),
+    lower: |input, _, _| Ok(input.transposed()),
 };

@@ -1,5 +1,6 @@
 //! Each filter against its definition, on every sample type, channel layout and border rule.
 
+mod adaptive;
 mod color;
 mod formula;
 mod geometry;
@@ -8,6 +9,7 @@ mod looks;
 mod order;
 mod photometry;
 mod spatial;
+mod warps;
 
 use fastrand::Rng;
 use halation::pixels::{Image, Lut, Sample};
@@ -23,8 +25,10 @@ const APPROXIMATE: f64 = 0.002;
 
 pub fn trials() -> Vec<Trial> {
     [
-        color::trials(),
         formula::trials(),
+        adaptive::trials(),
+        color::trials(),
+        warps::trials(),
         geometry::trials(),
         linear::trials(),
         looks::trials(),

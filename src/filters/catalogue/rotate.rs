@@ -1,0 +1,16 @@
+use super::prelude::*;
+
+pub static FILTER: Filter = Filter {
+    id: "rotate",
+    name: "Quarter turn",
+    group: Group::Geometry,
+    summary: "Turns the image by quarters, changing no sample.",
+    params: &[Param::choice("degrees", &["90", "180", "270"], "Clockwise.")],
+    lower: |input, settings, _| {
+        Ok(match settings.choice("degrees") {
+            "90" => input.flipped([false, true]).transposed(),
+            "180" => input.flipped([true, true]),
+            _ => input.transposed().flipped([false, true]),
+        })
+    },
+};
