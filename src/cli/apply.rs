@@ -10,7 +10,7 @@ use clap::value_parser;
 
 use super::{ChainArgs, print, usage};
 use crate::engine::DeviceChoice;
-use crate::export::{Action, Batch, Existing, Job, NamePattern, Options, Profile, Target};
+use crate::export::{Action, Batch, ByteSize, Existing, Job, NamePattern, Options, Profile, Target};
 use crate::filters::{Kind, Param, Value};
 use crate::io::{Format, MetadataPolicy, Subsampling};
 use crate::pixels::{Sample, Size};
@@ -32,9 +32,12 @@ pub struct Apply {
     /// jpg, png, tif, webp, avif or exr [default: OUT's extension, or in a folder each source's format]
     #[arg(long, value_name = "EXT")]
     format: Option<Format>,
-    /// For JPEG, lossy WebP and AVIF
-    #[arg(long, value_name = "1-100", value_parser = value_parser!(u8).range(1..=100), default_value_t = Options::default().quality)]
-    quality: u8,
+    /// For JPEG, lossy WebP and AVIF [default: 90, or with --max-bytes up to 100]
+    #[arg(long, value_name = "1-100", value_parser = value_parser!(u8).range(1..=100))]
+    quality: Option<u8>,
+    /// Take the highest quality at which each file is no larger than this, such as 250000 or 1.5MB
+    #[arg(long, value_name = "N")]
+    max_bytes: Option<ByteSize>,
     /// How finely JPEG and AVIF store colour
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     subsampling: Subsampling,
@@ -107,7 +110,8 @@ impl Apply {
         let options = Options {
             format: self.format,
             depth: self.depth,
-            quality: self.quality,
+            quality: self.quality.unwrap_or(if self.max_bytes.is_some() { 100 } else { Options::default().quality }),
+            max_bytes: self.max_bytes,
             subsampling: self.subsampling,
             lossless: self.lossless,
             profile: self.profile,

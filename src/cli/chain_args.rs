@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 
 use crate::chain::{Chain, Step};
+use crate::filters::{Kind, Param};
 
 #[derive(clap::Args)]
 pub struct ChainArgs {
@@ -28,5 +29,12 @@ impl ChainArgs {
 }
 
 fn parse_step(spec: &str) -> Result<Step, String> {
-    Step::parse(spec).map_err(|error| format!("{error:#}"))
+    let step = Step::parse(spec).map_err(|error| format!("{error:#}"))?;
+    // A filter that is about a file has it as its first parameter.
+    let id = step.settings.filter().id;
+    let first = step.settings.iter().next();
+    match first {
+        Some((Param { kind: Kind::File { .. }, name, .. }, None)) => Err(format!("{id} needs `{name}=PATH`")),
+        _ => Ok(step),
+    }
 }

@@ -1,11 +1,13 @@
 //! `halation compare`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
+use super::usage;
 use crate::engine::{Comparison, DeviceChoice, Measures};
+use crate::export::{self, Format, Options};
 
 #[derive(clap::Args)]
 pub struct Compare {
@@ -20,6 +22,15 @@ pub struct Compare {
     /// Exit with 1 if any sample is further off than this, on the 0..1 scale
     #[arg(long, value_name = "ERROR")]
     max_abs: Option<f64>,
+    /// Save abs(IMAGE - REFERENCE), as deep as the deeper of the two if the format allows
+    #[arg(long, value_name = "FILE")]
+    diff: Option<PathBuf>,
+    /// Multiply the saved difference by this
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, requires = "diff")]
+    gain: f64,
+    /// Replace the difference's file if it exists
+    #[arg(long, requires = "diff")]
+    overwrite: bool,
     /// The page of both TIFF stacks to read
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), default_value_t = 1)]
     page: u32,
@@ -30,10 +41,20 @@ pub struct Compare {
 
 impl Compare {
     pub fn run(self, device: DeviceChoice) -> Result<ExitCode> {
+        let diff = self.diff.as_deref().map(|path| self.diff_format(path).map(|format| (path, format))).transpose()?;
         let (engine, [image, reference]) =
             super::engine_and_images(device, [(&self.image, self.page), (&self.reference, self.page)])?;
         let comparison = engine.compare(&image.image, &reference.image)?;
         super::print(if self.json { serde_json::to_string_pretty(&comparison)? } else { as_table(&comparison) })?;
+
+        if let Some((path, format)) = diff {
+            let sample = format.depth_for(image.image.sample().max(reference.image.sample()));
+            export::save_map(
+                engine.difference(&image.image, &reference.image, self.gain, sample)?,
+                path,
+                self.overwrite,
+            )?;
+        }
 
         let Measures { psnr, ssim, max_abs, .. } = comparison.whole;
         let at_least: fn(&f64, &f64) -> bool = f64::ge;
@@ -50,6 +71,14 @@ impl Compare {
             }
         }
         Ok(code)
+    }
+
+    fn diff_format(&self, path: &Path) -> Result<Format> {
+        if !(self.gain > 0.0 && self.gain.is_finite()) {
+            return Err(usage(anyhow!("--gain must be above 0")));
+        }
+        let format = Options::default().format_for(path).map_err(usage)?;
+        super::matching::check_destination(path, self.overwrite, &[&self.image, &self.reference]).map(|()| format)
     }
 }
 

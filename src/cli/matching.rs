@@ -1,25 +1,30 @@
 //! `halation match`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use crate::chain::Chain;
+use super::{ChainArgs, usage};
 use crate::engine::{DeviceChoice, Progress, Search};
-use crate::export::{self, Options};
-use crate::io::{self, Metadata, Source};
+use crate::export::{self, Finder, Findings, Options};
+use crate::io;
 use crate::pixels::Sample;
 use crate::plan::Method;
 
 #[derive(clap::Args)]
 pub struct Matching {
-    image: PathBuf,
+    /// Images, and folders to search for them
+    #[arg(value_name = "IMAGE", required = true)]
+    images: Vec<PathBuf>,
+    /// Taken as it is: the chain runs on the images alone
     template: PathBuf,
+    #[command(flatten)]
+    chain: ChainArgs,
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     method: Method,
-    /// The most matches to list
+    /// The most matches to list for each image
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
     count: u16,
     /// The worst score that is still a match
@@ -28,14 +33,17 @@ pub struct Matching {
     /// The largest share of its area that a match may have in common with a better one
     #[arg(long, value_name = "0-1", default_value_t = 0.5)]
     max_overlap: f64,
-    /// Save the score map as a float TIFF or EXR
+    /// Save one image's score map as a float TIFF or EXR
     #[arg(short = 'o', long, visible_alias = "map", value_name = "FILE")]
     output: Option<PathBuf>,
     /// Save one map for each channel
     #[arg(long, requires = "output")]
     per_channel: bool,
-    /// Replace the map's file if it exists
-    #[arg(long, requires = "output")]
+    /// Save the matches as CSV; with -, print that in place of the table
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Replace the map or the CSV file if it exists
+    #[arg(long)]
     overwrite: bool,
     /// The page of a TIFF stack to read
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), default_value_t = 1)]
@@ -47,38 +55,102 @@ pub struct Matching {
 
 impl Matching {
     pub fn run(self, device: DeviceChoice) -> Result<ExitCode> {
-        let options = Options { depth: Some(Sample::F32), ..Options::default() };
-        self.check(&options).map_err(super::usage)?;
-        let (engine, [source, template]) =
-            super::engine_and_images(device, [(&self.image, self.page), (&self.template, 1)])?;
-        let scores = |per_channel| engine.score_map(&source.image, &template.image, self.method, per_channel);
-        let whole = scores(false)?;
-        let search = Search {
-            method: self.method,
-            count: self.count.into(),
-            threshold: self.threshold,
-            max_overlap: self.max_overlap,
-        };
-        let matches = search.best(&whole, &template.image);
+        self.check().map_err(usage)?;
+        let (engine, template) = rayon::join(|| super::engine(device), || io::open(&self.template));
+        let (engine, template, progress) = (engine?, template?, Progress::default());
+        note_unread(&template);
+        let Self { method, threshold, max_overlap, .. } = self;
+        let search = Search { method, count: self.count.into(), threshold, max_overlap };
+        let finder = Finder { chain: self.chain.load()?, template: template.image, search };
 
-        if let Some(path) = &self.output {
-            let image = if self.per_channel { scores(true)? } else { whole };
-            let map = Source { image, metadata: Metadata::default(), ..source.clone() };
-            export::export_one(&engine, &map, &Chain::default(), &options, path, self.overwrite, &Progress::default())?;
+        let inputs = finder.inputs(&self.images, Some(&self.template));
+        ensure!(!inputs.is_empty(), "there are no images in the input folders");
+        let sources = inputs.iter().map(|(path, _)| path).chain([&self.template]).chain(&self.chain.chain);
+        let sources: Vec<&Path> = sources.map(PathBuf::as_path).chain(finder.chain.files()).collect();
+        self.output
+            .as_deref()
+            .into_iter()
+            .chain(self.csv_file())
+            .try_for_each(|path| check_destination(path, self.overwrite, &sources))?;
+
+        let mut all = Vec::new();
+        for input in &inputs {
+            let (source, findings) = match finder.in_file(&engine, input, self.page as usize - 1, &progress) {
+                Err(error) if self.is_several() => {
+                    eprintln!("error: {error:#}");
+                    continue;
+                }
+                found => found?,
+            };
+            note_unread(&source);
+            if let Some(path) = &self.output {
+                let Finder { chain, template, .. } = &finder;
+                let map = engine.scores(&source.image, chain, template, method, self.per_channel, &progress)?;
+                export::save_map(map.image, path, self.overwrite)?;
+            }
+            all.push(findings);
         }
-        let lines = matches.iter().map(|found| format!("\n{:>7} {:>7} {:>12.6}", found.x, found.y, found.score));
-        super::print(if self.json {
-            format!("{:#}", json!({ "matches": matches }))
-        } else {
-            format!("{:>7} {:>7} {:>12}", "x", "y", "score") + &lines.collect::<String>()
-        })?;
-        Ok(ExitCode::SUCCESS)
+        self.report(&all)?;
+        Ok(if all.len() == inputs.len() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
-    fn check(&self, options: &Options) -> Result<()> {
-        ensure!((0.0..=1.0).contains(&self.max_overlap), "--max-overlap must be from 0 to 1");
-        let Some(path) = &self.output else { return Ok(()) };
-        ensure!(io::resolve(path) != io::resolve(&self.template), "{} is the template", path.display());
-        options.format_for(path).map(drop)
+    fn is_several(&self) -> bool {
+        self.images.len() > 1 || self.images[0].is_dir()
     }
+
+    fn csv_file(&self) -> Option<&Path> {
+        self.csv.as_deref().filter(|path| *path != "-")
+    }
+
+    fn prints_csv(&self) -> bool {
+        self.csv.is_some() && self.csv_file().is_none()
+    }
+
+    fn check(&self) -> Result<()> {
+        ensure!((0.0..=1.0).contains(&self.max_overlap), "--max-overlap must be from 0 to 1");
+        ensure!(!self.threshold.is_some_and(f32::is_nan), "--threshold must be a number");
+        ensure!(!(self.json && self.prints_csv()), "only one of JSON and CSV can be printed");
+        ensure!(!self.csv_file().is_some_and(io::has_image_extension), "--csv is followed by an image's name");
+        let Some(path) = &self.output else { return Ok(()) };
+        ensure!(!self.is_several(), "a score map can be saved for one image only");
+        Options { depth: Some(Sample::F32), ..Options::default() }.format_for(path).map(drop)
+    }
+
+    fn report(&self, all: &[Findings]) -> Result<()> {
+        if let Some(path) = self.csv_file() {
+            let csv = Findings::csv(all);
+            io::atomic::write(path, self.overwrite, |file| Ok(std::io::Write::write_all(file, csv.as_bytes())?))?;
+        }
+        let is_several = self.is_several();
+        let rows = all.iter().flat_map(|Findings { file, matches, .. }| {
+            matches.iter().map(move |found| (found, is_several.then(|| file.to_string_lossy())))
+        });
+        super::print(if self.prints_csv() {
+            Findings::csv(all).trim_end_matches('\n').to_owned()
+        } else if self.json {
+            let entries = rows.map(|(found, file)| {
+                let mut entry = json!(found);
+                file.inspect(|file| entry["file"] = json!(file));
+                entry
+            });
+            format!("{:#}", json!({ "matches": entries.collect::<Vec<_>>() }))
+        } else {
+            let heading = format!("{:>7} {:>7} {:>12}{}", "x", "y", "score", if is_several { "  file" } else { "" });
+            rows.fold(heading, |table, (found, file)| {
+                let file = file.map(|file| format!("  {file}")).unwrap_or_default();
+                table + &format!("\n{:>7} {:>7} {:>12.6}{file}", found.x, found.y, found.score)
+            })
+        })
+    }
+}
+
+pub(super) fn note_unread(source: &io::Source) {
+    let unread = (source.pages > 1).then(|| format!("only page {} of {} is read", source.page + 1, source.pages));
+    source.warnings.iter().chain(&unread).for_each(|note| eprintln!("note: {}: {note}", source.path.display()));
+}
+
+/// Naming an input as an output is wrong usage.
+pub(super) fn check_destination(path: &Path, overwrite: bool, sources: &[&Path]) -> Result<()> {
+    export::check_destination(path, true, sources.iter().copied()).map_err(usage)?;
+    export::check_destination(path, overwrite, []).map_err(|error| anyhow::anyhow!("{error}; use --overwrite"))
 }

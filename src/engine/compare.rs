@@ -1,11 +1,12 @@
 //! Error measures between two images.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
+use super::Engine;
 use super::executor::{Executor, UNWATCHED};
-
-use crate::pixels::{Image, Sample};
+use crate::expr::Float;
+use crate::pixels::{ColorSpace, Image, Sample};
 use crate::plan::{Errors, Measure, Node, Survey};
 
 #[derive(Clone, Debug, Serialize)]
@@ -79,4 +80,21 @@ pub fn compare(executor: &dyn Executor, image: &Image, reference: &Image) -> Res
             .map(|(channel, &errors)| Measures::new(errors, ssim.get(channel).copied()))
             .collect(),
     })
+}
+
+/// `abs(image - reference) * gain`, for two nodes of one size.
+pub fn difference(image: &Node, reference: &Node, gain: f64) -> Node {
+    let gain = Float::argument(gain);
+    image.zip_each(reference, |a, b| (a - b).abs() * &gain)
+}
+
+impl Engine {
+    /// `abs(image - reference) * gain` of the colour channels, stored as `sample`.
+    pub fn difference(&self, image: &Image, reference: &Image, gain: f64, sample: Sample) -> Result<Image> {
+        let [a, b] = [image, reference].map(|image| Node::source(&image.color));
+        ensure!(a.size() == b.size(), "the image is {}, but the reference is {}", a.size(), b.size());
+        let map = difference(&a, &b, gain).stored_as(sample);
+        let color = self.devices.run(|executor| executor.download(&map, UNWATCHED))?;
+        Ok(Image { color, alpha: None, space: ColorSpace::untagged(sample), holds_counts: false, code_bits: None })
+    }
 }

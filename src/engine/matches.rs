@@ -1,10 +1,13 @@
 //! Picks the best places from a score map.
 
+use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::pixels::{Planes, Size};
-use crate::plan::Method;
+use super::{Engine, Progress, Rendered};
+use crate::chain::Chain;
+use crate::pixels::{ColorSpace, Image, Planes, Size};
+use crate::plan::{self, Method};
 
 /// A window's top left, and its score.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -14,7 +17,7 @@ pub struct Match {
     pub score: f32,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Search {
     pub method: Method,
     pub count: usize,
@@ -22,6 +25,29 @@ pub struct Search {
     pub threshold: Option<f32>,
     /// The largest share of its area that a match may have in common with a better one.
     pub max_overlap: f64,
+}
+
+impl Engine {
+    /// The score at each place where the template fits in the chain's unrounded result, as a float image: grey, or
+    /// with `per_channel` as the result is.
+    pub fn scores(
+        &self,
+        image: &Image,
+        chain: &Chain,
+        template: &Image,
+        method: Method,
+        per_channel: bool,
+        progress: &Progress,
+    ) -> Result<Rendered> {
+        let watch = |_| Ok(progress.check()?);
+        self.devices.run(|executor| {
+            let result = self.lower(image, chain, &|survey| executor.survey(survey, &watch))?;
+            let color =
+                executor.download(&plan::score_map(&result.color, &template.color, method, per_channel)?, &watch)?;
+            let image = Image { color, alpha: None, space: ColorSpace::linear(), holds_counts: false, code_bits: None };
+            Ok(Rendered { image, from_source: result.from_source })
+        })
+    }
 }
 
 /// Peaks of the scores, best first. Of equal ones, the first in reading order leads.

@@ -26,12 +26,12 @@ pub(super) struct Inputs {
 
 impl Inputs {
     /// Searches folders in the order of their names, passing over hidden entries and `output_folder`.
-    pub fn find(paths: &[PathBuf], output_folder: &Path) -> Self {
+    pub fn find(paths: &[PathBuf], output_folder: Option<&Path>) -> Self {
         let mut inputs = Self::default();
-        let output_folder = resolve(output_folder);
+        let output_folder = output_folder.map(resolve);
         for path in paths {
             if path.is_dir() {
-                inputs.search(path, &output_folder);
+                inputs.search(path, output_folder.as_deref());
             } else {
                 let problem = path.metadata().err().map(|error| format!("cannot open {}: {error}", path.display()));
                 inputs.found.push(Input { path: path.clone(), subfolder: None, problem });
@@ -42,9 +42,9 @@ impl Inputs {
         inputs
     }
 
-    fn search(&mut self, root: &Path, output_folder: &Path) {
+    fn search(&mut self, root: &Path, output_folder: Option<&Path>) {
         let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(|entry| {
-            let is_output = || entry.file_type().is_dir() && resolve(entry.path()) == output_folder;
+            let is_output = || entry.file_type().is_dir() && Some(&*resolve(entry.path())) == output_folder;
             entry.depth() == 0 || !(entry.file_name().as_encoded_bytes().starts_with(b".") || is_output())
         });
         for entry in walk {

@@ -2,17 +2,24 @@
 
 mod batch;
 mod budget;
+mod byte_size;
+mod finding;
 mod inputs;
 mod one;
 mod options;
 mod pattern;
 mod plan;
+mod prepared;
 mod protected;
 
 pub use batch::{Outcome, Running, Status};
-pub use one::{copy_to_clipboard, export_one, export_with_notes};
+pub use byte_size::ByteSize;
+pub use finding::{Finder, Findings, pixel_size};
+pub use one::{copy_to_clipboard, export_one, export_with_notes, save_map};
 pub use options::{Options, Profile};
 pub use pattern::NamePattern;
 pub use plan::{Action, Batch, Existing, Item, Job, Target};
+pub use prepared::{Encoded, Prepared};
+pub use protected::check_destination;
 
 pub use crate::io::{Format, MetadataPolicy, Subsampling};

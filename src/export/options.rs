@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::ByteSize;
 use crate::io::{Format, MetadataPolicy, Subsampling};
 use crate::pixels::Sample;
 
@@ -17,6 +18,8 @@ pub struct Options {
     pub depth: Option<Sample>,
     /// From 1 to 100, for JPEG, lossy WebP and AVIF.
     pub quality: u8,
+    /// The quality is lowered until the file is no larger.
+    pub max_bytes: Option<ByteSize>,
     pub subsampling: Subsampling,
     /// For WebP.
     pub lossless: bool,
@@ -44,6 +47,7 @@ impl Default for Options {
             format: None,
             depth: None,
             quality: 90,
+            max_bytes: None,
             subsampling: Subsampling::default(),
             lossless: false,
             profile: Profile::default(),
@@ -68,7 +72,16 @@ impl Options {
         Ok(format)
     }
 
+    /// Whether `format` is written with a quality.
+    pub fn is_lossy(&self, format: Format) -> bool {
+        format.is_lossy() && !(self.lossless && format == Format::WebP)
+    }
+
     pub fn check(&self, format: Format) -> Result<()> {
+        ensure!(
+            self.max_bytes.is_none() || self.is_lossy(format),
+            "lossless {format} has no quality to lower; a size limit is for JPEG, lossy WebP and AVIF"
+        );
         if let Some(depth) = self.depth {
             let depths: Vec<String> = format.depths().iter().map(Sample::to_string).collect();
             ensure!(format.depths().contains(&depth), "{format} holds {} samples, not {depth}", depths.join(" or "));

@@ -119,7 +119,7 @@ fn plan_file(job: &Job, destination: &Path) -> Result<Item> {
 fn plan_folder(job: &Job, folder: &Path, pattern: &NamePattern) -> Result<(Vec<Item>, usize)> {
     ensure!(folder.is_dir() || !folder.exists(), "{} is a file, not a folder", folder.display());
     job.options.format.map(|format| job.options.check(format)).transpose()?;
-    let inputs = Inputs::find(&job.inputs, folder);
+    let inputs = Inputs::find(&job.inputs, Some(folder));
     let wishes: Vec<Wish> =
         (0..inputs.found.len()).map(|index| Wish::new(&inputs, index, job, folder, pattern)).collect();
     ensure!(

@@ -28,6 +28,13 @@ impl Protected {
     }
 }
 
+/// Refuses to write over any of `sources`, and without `overwrite` over anything.
+pub fn check_destination<'a>(path: &Path, overwrite: bool, sources: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    Protected::of(sources).check(path)?;
+    ensure!(overwrite || !crate::io::resolve(path).exists(), "{} already exists", path.display());
+    Ok(())
+}
+
 #[cfg(unix)]
 pub(super) type Identity = (u64, u64);
 #[cfg(not(unix))]

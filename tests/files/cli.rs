@@ -18,6 +18,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         depth_is_kept_where_the_format_allows,
         the_chain_file_runs_before_the_typed_steps,
         long_edge_shrinks_but_never_enlarges,
+        max_bytes_takes_the_highest_quality_that_fits,
         a_missing_libheif_names_its_package,
     ]
 }
@@ -68,6 +69,12 @@ fn wrong_usage_exits_with_2_and_writes_nothing() -> Result<()> {
         ("in.tif -o o.jpg --quality 0", "quality"),
         ("in.tif -o o.jpg --depth 16", "8-bit"),
         ("in.tif -o o.jpg --lossless", "WebP"),
+        ("in.tif -o o.png --max-bytes 9000", "lossless PNG"),
+        ("in.tif -o o.webp --lossless --max-bytes 9k", "lossless WebP"),
+        ("in.tif -o o.jpg --max-bytes 0", "not a size"),
+        ("in.tif -o o.png -f combine:op=add", "file="),
+        ("in.tif -o o.png -f lut3d", "file="),
+        ("in.tif -o o.png -f formula:expr=min(v,q)", "column 7"),
         ("in.tif -o o.xyz", "o.xyz"),
         ("in.tif -o o.jpg --format png", "o.jpg"),
         ("in.tif -o out --format gif", "gif"),
@@ -130,6 +137,24 @@ fn long_edge_shrinks_but_never_enlarges() -> Result<()> {
         folder.run(&format!("apply in.tif -o out.png --overwrite --long-edge {rest}"), 0);
         assert_eq!(folder.open("out.png").size().width, width, "{rest}");
     }
+    Ok(())
+}
+
+fn max_bytes_takes_the_highest_quality_that_fits() -> Result<()> {
+    let folder = Folder::new();
+    folder.save("in.tif", &noise(Size::new(120, 90), 3, Sample::U8));
+    let written = |name: &str, rest: String| {
+        folder.run(&format!("apply in.tif -o {name} --overwrite {rest}"), 0);
+        std::fs::read(folder.path(name)).unwrap()
+    };
+    for (name, quality) in [("o.jpg", 37), ("o.jpg", 91), ("o.jpg", 100), ("o.webp", 80)] {
+        let exact = written(name, format!("--quality {quality}"));
+        assert!(written(name, format!("--max-bytes {}", exact.len())) == exact, "{name} at {quality}");
+        assert!(written(name, format!("--max-bytes {}", exact.len() - 1)).len() < exact.len());
+        assert!(written(name, format!("--max-bytes 1.5MB --quality {quality}")) == exact);
+    }
+    assert_says(&folder.run("apply in.tif -o tiny.jpg --max-bytes 0.1kB", 1).stderr, &["quality 1", "100 bytes"]);
+    assert_eq!(folder.list(""), ["in.tif", "o.jpg", "o.webp"]);
     Ok(())
 }
 

@@ -10,7 +10,9 @@ use crate::support::*;
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![
         compare_reports_and_gates,
+        compare_saves_the_difference,
         match_finds_a_template_and_saves_its_map,
+        match_runs_a_chain_over_a_folder_into_csv,
         bench_times_chains_and_drags,
         doctor_names_the_device
     ]
@@ -55,6 +57,52 @@ fn match_finds_a_template_and_saves_its_map() -> Result<()> {
     folder.run("match image.png template.tif -o template.tif --overwrite", 2);
     assert_eq!(std::fs::read(&template)?, before);
     assert_says(&folder.run("match template.tif image.png", 1).stderr, &["50x40", "larger", "9x8"]);
+    Ok(())
+}
+
+fn compare_saves_the_difference() -> Result<()> {
+    let (folder, size) = (Folder::new(), Size::new(20, 12));
+    folder.save("a.png", &image_from(size, 3, Sample::U8, |channel, x, _| (10 * channel + x) as f32 / 255.0));
+    let reference = folder.save("b.png", &image_from(size, 1, Sample::U8, |_, _, _| 15.0 / 255.0));
+    folder.run("compare a.png b.png --diff d.png --gain 2 --max-abs 0", 1);
+    let expected =
+        image_from(size, 3, Sample::U8, |channel, x, _| 2.0 * (10 * channel + x).abs_diff(15) as f32 / 255.0);
+    assert_eq!(values(&folder.open("d.png")), values(&expected));
+    assert_says(&folder.run("compare a.png b.png --diff d.png", 1).stderr, &["--overwrite"]);
+    folder.run("compare a.png b.png --diff d.exr", 0);
+    assert!((folder.open("d.exr").value(0, 0, 0) - 15.0 / 255.0).abs() < 1e-7);
+
+    std::fs::hard_link(reference, folder.path("twin.png"))?;
+    assert_says(&folder.run("compare a.png b.png --diff twin.png --overwrite", 2).stderr, &["never written over"]);
+    Ok(())
+}
+
+fn match_runs_a_chain_over_a_folder_into_csv() -> Result<()> {
+    let (folder, scene) = (Folder::new(), noise(Size::new(60, 40), 1, Sample::U8));
+    let part = |size, left, top| image_from(size, 1, Sample::U8, |_, x, y| scene.value(0, x + left, y + top));
+    folder.save(
+        "set/mark.png",
+        &image_from(Size::new(9, 8), 1, Sample::U8, |_, x, y| 1.0 - scene.value(0, x + 31, y + 7)),
+    );
+    for (name, left) in [("=1+1.png", 0), ("set/a,\"b\".png", 3), ("set/deep/ź.png", 10)] {
+        folder.save(name, &part(Size::new(50, 40), left, 0));
+    }
+    folder.write("set/empty.png", "");
+    let line = "match =1+1.png set set/mark.png -f invert --threshold 0.99";
+    assert_says(&folder.run(&format!("{line} --csv found.csv"), 1).stderr, &["empty.png"]);
+    let csv = std::fs::read_to_string(folder.path("found.csv"))?;
+    let starts = [
+        "\u{feff}file,rank,x,y,width,height,score",
+        "\"./=1+1.png\",1,31,7,9,8,",
+        "\"set/a,\"\"b\"\".png\",1,28,7,9,8,",
+        "\"set/deep/ź.png\",1,21,7,9,8,",
+    ];
+    assert!(csv.lines().count() == 4 && csv.lines().zip(starts).all(|(row, start)| row.starts_with(start)), "{csv}");
+    assert_eq!(folder.run(&format!("{line} --csv -"), 1).stdout, csv);
+
+    let found: Value = serde_json::from_str(&folder.run(&format!("{line} --json"), 1).stdout)?;
+    assert_eq!(json!([found["matches"][2]["file"], found["matches"][2]["x"]]), json!(["set/deep/ź.png", 21]));
+    assert_says(&folder.run(&format!("{line} -o map.tif"), 2).stderr, &["one image"]);
     Ok(())
 }
 

@@ -1,8 +1,11 @@
 //! The export dialog and batches.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use eframe::egui::{Key, Modifiers};
+use eframe::egui::{Key, Modifiers, vec2};
+use halation::engine::{DeviceChoice, Engine};
+use halation::io::FileCache;
 use halation::pixels::{Sample, Size};
 
 use crate::editor::{Editor, FLAT, INVERTED, Sandbox, color_of, read};
@@ -13,6 +16,7 @@ crate::trials![
     replacing_a_file_takes_a_click,
     settings_are_remembered_after_a_restart,
     a_failed_export_says_why,
+    the_preview_is_the_file_and_solves_for_a_size,
     a_batch_lists_runs_and_reports,
     a_batch_can_use_each_images_own_edits,
     a_cancelled_batch_resumes_with_its_own_settings,
@@ -94,6 +98,43 @@ fn a_failed_export_says_why() {
     export_as(&mut editor, &sandbox.path("long.jpg"));
     assert!(editor.shows("JPEG's limit"));
     assert_eq!(names_in(&sandbox.path("")), ["long.png"]);
+}
+
+fn the_preview_is_the_file_and_solves_for_a_size() {
+    let sandbox = Sandbox::new();
+    let texture = |x: u32, y: u32| [(x * y / 7) as u8, (x * 3 + y) as u8, ((x ^ y) * 5) as u8];
+    let mut editor = Editor::open(&sandbox, &[sandbox.image("photo.png", [900, 700], texture)]);
+    editor.ctrl(Key::E);
+    assert!(editor.shows("900 × 700 · no loss"));
+    editor.choose("Format", "JPEG");
+    editor.click("Limit the file size");
+    editor.fill("Largest file size", "1");
+    assert!(editor.shows("Even at quality 1"));
+    editor.fill("Largest file size", "60");
+
+    let sheet = editor.rect("The result beside the file");
+    let row_from = |editor: &Editor, x: f32| -> Vec<[u8; 4]> {
+        let texel = |step| *editor.texels_at(sheet.left_center() + vec2(x + step as f32 + 0.5, 0.5)).last().unwrap();
+        (0..40).map(texel).collect()
+    };
+    let unmoved = row_from(&editor, 10.0);
+    editor.drag(sheet.center(), sheet.center() + vec2(30.0, 0.0));
+    assert_eq!(row_from(&editor, 40.0), unmoved);
+    let shown = [0.0, sheet.width() / 2.0 + 2.0].map(|x| row_from(&editor, x));
+    let words = format!("{:?}", editor.root());
+    editor.click("Export");
+
+    let path = sandbox.path("photo-edited.jpg");
+    let (bytes, images) = (path.metadata().unwrap().len(), [read(sandbox.path("photo.png")), read(&path)]);
+    assert!((55_000..=60_000).contains(&bytes) && words.contains(&format!("{:.1} kB", bytes as f64 / 1e3)));
+    let [left, same] = [0, 1].map(|side| {
+        let texel = |x| [0, 1, 2].map(|channel| (255.0 * images[side].value(channel, x, 350)).round() as u8);
+        (0..860).position(|left| (left..).zip(&shown[side]).all(|(x, shown)| texel(x) == shown[..3]))
+    });
+    assert!(left.is_some() && left == same && shown[0] != shown[1], "{left:?}, {same:?}");
+    let engine = Engine::new(DeviceChoice::Cpu, Arc::new(FileCache::default())).unwrap();
+    let ssim = engine.compare(&images[1], &images[0]).unwrap().whole.ssim.unwrap();
+    assert!(words.contains(&format!("SSIM {ssim:.4}")));
 }
 
 fn a_batch_lists_runs_and_reports() {

@@ -8,12 +8,13 @@ use anyhow::{Context as _, Result};
 use eframe::egui::{Context, Ui};
 use lucide_icons::Icon;
 
+use super::latest::Latest;
 use super::{Answer, form, item_list};
 use crate::chain::Chain;
 use crate::export::{Action as Planned, Batch, Existing, Job, NamePattern, Target};
 use crate::store::{self, ExportPreferences, Folders};
 use crate::ui::action::Actions;
-use crate::ui::background::Task;
+
 use crate::ui::dialogs::path_field::PathField;
 use crate::ui::{text, theme, widgets};
 
@@ -46,10 +47,7 @@ pub struct BatchDialog {
     input: PathField,
     output: PathField,
     choices: Choices,
-    /// The choices of the plan that is being made, or else of `plan`.
-    planned: Option<Choices>,
-    planning: Option<Task<Batch>>,
-    plan: Option<Result<Batch>>,
+    plan: Latest<Choices, Batch>,
 }
 
 impl BatchDialog {
@@ -60,14 +58,12 @@ impl BatchDialog {
             output: PathField::new(offer.folder.join("exported")),
             choices: Choices { searches: false, input: None, output: None, uses_own_edits: false, remembered },
             offer: Arc::new(offer),
-            planned: None,
-            planning: None,
-            plan: None,
+            plan: Latest::default(),
         }
     }
 
     pub fn is_planning(&self) -> bool {
-        self.planning.is_some()
+        self.plan.is_busy()
     }
 
     pub fn show(&mut self, ctx: &Context, remembered: &mut ExportPreferences, actions: &mut Actions) -> Answer<Batch> {
@@ -78,7 +74,8 @@ impl BatchDialog {
                 settings.spacing_mut().item_spacing = [theme::GAP, theme::GAP_SMALL].into();
                 dry_run.spacing_mut().item_spacing.x = theme::GAP;
                 self.settings(settings, actions);
-                self.replan(ctx);
+                let offer = self.offer.clone();
+                self.plan.ask(ctx, &self.choices, move |choices, _| plan(choices, &offer));
                 self.dry_run(dry_run);
             });
             ui.spacing_mut().item_spacing.x = theme::GAP;
@@ -86,7 +83,7 @@ impl BatchDialog {
             let verb = format!("Export {}", text::count(count, "image"));
             accepted = widgets::accept_or_cancel(ui, Icon::Download, &verb, count > 0 && !self.is_planning());
         });
-        match self.plan.take_if(|_| accepted == Some(true)) {
+        match (accepted == Some(true)).then(|| self.plan.take()).flatten() {
             Some(Ok(batch)) => {
                 remembered.clone_from(&self.choices.remembered);
                 // Replacing files is decided anew each time.
@@ -122,19 +119,14 @@ impl BatchDialog {
         (*input, *output) = (self.input.path(), self.output.path());
     }
 
-    /// Keeps the dry run in step with the choices, one plan at a time.
-    fn replan(&mut self, ctx: &Context) {
-        if let Some(plan) = self.planning.as_ref().and_then(Task::poll) {
-            (self.plan, self.planning) = (Some(plan), None);
-        }
-        if self.planning.is_none() && self.planned.as_ref() != Some(&self.choices) {
-            let (choices, offer) = (self.planned.insert(self.choices.clone()).clone(), self.offer.clone());
-            self.planning = Some(Task::spawn(ctx, move || plan(choices, &offer)));
-        }
-    }
-
     fn count(&self, test: impl Fn(&Planned) -> bool) -> usize {
-        self.plan.iter().flatten().flat_map(|batch| &batch.items).filter(|item| test(&item.action)).count()
+        self.plan
+            .answer()
+            .into_iter()
+            .flatten()
+            .flat_map(|batch| &batch.items)
+            .filter(|item| test(&item.action))
+            .count()
     }
 
     fn dry_run(&self, ui: &mut Ui) {
@@ -151,7 +143,7 @@ impl BatchDialog {
             |ui| _ = ui.label(widgets::strong("Dry run")),
             |ui| ui.label(widgets::caption(counts.join(", "))),
         );
-        match &self.plan {
+        match self.plan.answer() {
             Some(Ok(batch)) if batch.items.is_empty() => _ = ui.weak("There are no images there."),
             Some(Ok(batch)) => item_list::show(ui, batch, batch.items.iter().map(|item| (item, None)).collect()),
             Some(Err(error)) => {

@@ -93,7 +93,7 @@ impl BatchRun {
     pub fn show_activity(&mut self, ui: &mut Ui) {
         let status = self.status();
         if self.is_busy() {
-            self.is_cancelled |= progress_bar(ui, "Cancel the batch", status.fraction);
+            self.is_cancelled |= progress_bar(ui, "Cancel the batch", Some(status.fraction));
         }
         let color = if status.failed > 0 { theme::ERROR } else { theme::TEXT };
         let link = Button::new(widgets::caption(format!("Batch: {}", self.summary(&status))).color(color));

@@ -2,7 +2,7 @@
 
 use eframe::egui::{Align, Layout, Ui, vec2};
 
-use crate::export::{Format, MetadataPolicy, Options, Profile, Subsampling};
+use crate::export::{ByteSize, Format, MetadataPolicy, Options, Profile, Subsampling};
 use crate::filters::{Number, Param};
 use crate::pixels::Size;
 use crate::ui::action::{Action, Actions};
@@ -11,6 +11,7 @@ use crate::ui::{theme, widgets};
 
 const LABEL_WIDTH: f32 = 104.0;
 const USUAL_LONG_EDGE: usize = 2048;
+const USUAL_FILE_SIZE: ByteSize = ByteSize(500_000);
 
 /// A line of a form: a label, and a control that takes the rest of the width.
 pub fn line<R>(ui: &mut Ui, label: &str, control: impl FnOnce(&mut Ui) -> R) -> R {
@@ -54,8 +55,12 @@ pub fn show(ui: &mut Ui, options: &mut Options, may_have_alpha: bool, actions: &
     if any(|format| format == Format::WebP) {
         line(ui, "WebP", |ui| ui.checkbox(&mut options.lossless, "Lossless"));
     }
-    if any(Format::is_lossy) && !(options.lossless && format == Some(Format::WebP)) {
-        line(ui, "Quality", |ui| quality(ui, &mut options.quality, actions));
+    if format.is_none_or(|format| options.is_lossy(format)) {
+        let label = if options.max_bytes.is_some() { "Quality, at most" } else { "Quality" };
+        line(ui, label, |ui| quality(ui, &mut options.quality, actions));
+        line(ui, "File size", |ui| file_size(ui, options, actions));
+    } else if options.max_bytes.take().is_some() {
+        options.quality = Options::default().quality;
     }
     if any(|format| matches!(format, Format::Jpeg | Format::Avif)) {
         list(ui, "Subsampling", &mut options.subsampling, Subsampling::ALL.map(|each| (each, each.name())));
@@ -88,6 +93,23 @@ fn quality(ui: &mut Ui, quality: &mut u8, actions: &mut Actions) {
         Some(Edit::Set(crate::filters::Value::Number(dragged))) => *quality = dragged as u8,
         Some(_) => *quality = default,
         None => {}
+    }
+}
+
+fn file_size(ui: &mut Ui, options: &mut Options, actions: &mut Actions) {
+    let mut is_limited = options.max_bytes.is_some();
+    if ui
+        .checkbox(&mut is_limited, "Limit the file size")
+        .on_hover_text("Finds the highest quality that fits")
+        .changed()
+    {
+        options.max_bytes = is_limited.then_some(USUAL_FILE_SIZE);
+        options.quality = if is_limited { 100 } else { Options::default().quality };
+    }
+    let Some(ByteSize(bytes)) = &mut options.max_bytes else { return };
+    let param = Param::number("file size", Number::range(0.1, 1e6).logarithmic().unit("kB"), "");
+    if let Some(typed) = typed(ui, "Largest file size", param, *bytes as f64 / 1e3, actions) {
+        *bytes = (typed * 1e3).round() as u64;
     }
 }
 

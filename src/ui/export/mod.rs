@@ -4,6 +4,8 @@ mod batch_dialog;
 mod batch_run;
 mod form;
 mod item_list;
+mod latest;
+mod proof;
 mod single;
 
 use std::path::PathBuf;
@@ -11,12 +13,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
-use eframe::egui::{Context, Label, ProgressBar, Ui};
+use eframe::egui::{Context, Label, ProgressBar, Ui, vec2};
 use lucide_icons::Icon;
 
 use self::batch_dialog::BatchDialog;
 pub use self::batch_dialog::Offer;
 use self::batch_run::{BatchRun, Request};
+use self::proof::Subject;
 use self::single::{Order, SingleDialog};
 use super::action::{Action, Actions};
 use super::background::LazyEngine;
@@ -37,7 +40,7 @@ pub struct Exports {
 }
 
 enum Dialog {
-    Single(SingleDialog),
+    Single(Box<SingleDialog>),
     Batch(Box<BatchDialog>),
 }
 
@@ -68,7 +71,8 @@ impl Exports {
     }
 
     pub fn ask(&mut self, source: Arc<Source>, chain: Chain, folder: PathBuf, remembered: &ExportPreferences) {
-        self.dialog = Some(Dialog::Single(SingleDialog::new(source, chain, folder, remembered)));
+        let subject = Subject { source, chain, engine: self.engine(), monitor: crate::pixels::ColorSpace::srgb() };
+        self.dialog = Some(Dialog::Single(Box::new(SingleDialog::new(subject, folder, remembered))));
     }
 
     pub fn ask_for_batch(&mut self, offer: Offer, remembered: &ExportPreferences) -> Result<()> {
@@ -129,7 +133,11 @@ impl Exports {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.is_exporting() || matches!(&self.dialog, Some(Dialog::Batch(dialog)) if dialog.is_planning())
+        let is_preparing = |dialog: &Dialog| match dialog {
+            Dialog::Single(dialog) => dialog.is_busy(),
+            Dialog::Batch(dialog) => dialog.is_planning(),
+        };
+        self.is_exporting() || self.dialog.as_ref().is_some_and(is_preparing)
     }
 
     pub fn show(&mut self, ctx: &Context, remembered: &mut ExportPreferences, actions: &mut Actions) {
@@ -160,8 +168,8 @@ impl Exports {
             batch.show_activity(ui);
         }
         let Some(job) = self.jobs.first() else { return };
-        // Progress covers filtering, and writing takes about as long again.
-        if progress_bar(ui, "Cancel the export", job.progress.fraction() / 2.0) {
+        // Progress covers filtering. Encoders do not say how far they are.
+        if progress_bar(ui, "Cancel the export", Some(job.progress.fraction()).filter(|&done| done < 1.0)) {
             job.progress.cancel();
         }
         let waiting = (self.jobs.len() > 1).then(|| format!(" and {} more", self.jobs.len() - 1));
@@ -176,10 +184,16 @@ impl Exports {
     }
 }
 
-/// Laid out from the right. Returns whether its cancel button was clicked.
-fn progress_bar(ui: &mut Ui, cancel: &str, fraction: f32) -> bool {
+/// Laid out from the right. With no fraction, it sweeps to and fro. Returns whether its cancel button was clicked.
+pub fn progress_bar(ui: &mut Ui, cancel: &str, fraction: Option<f32>) -> bool {
     let is_cancelled = widgets::icon_button(ui, Icon::X, cancel).clicked();
-    ui.add(ProgressBar::new(fraction).desired_width(100.0).desired_height(theme::GAP_SMALL).fill(theme::ACCENT));
-    ui.request_repaint_after(Duration::from_millis(200));
+    let bar = ProgressBar::new(fraction.unwrap_or(0.0)).desired_width(100.0).desired_height(theme::GAP_SMALL);
+    let track = ui.add(bar.fill(if fraction.is_some() { theme::ACCENT } else { theme::WELL })).rect;
+    if fraction.is_none() {
+        let way = (3.0 * ui.time()).sin() as f32;
+        let runner = track.scale_from_center2(vec2(0.3, 1.0)).translate(vec2(0.35 * track.width() * way, 0.0));
+        ui.painter().rect_filled(runner, theme::RADIUS, theme::ACCENT);
+    }
+    ui.request_repaint_after(Duration::from_millis(if fraction.is_some() { 200 } else { 50 }));
     is_cancelled
 }
