@@ -1,14 +1,20 @@
 //! The ordered list of steps that the user edits.
 
 mod edits;
+mod read;
 mod spec;
-mod text;
+mod write;
 
 use std::path::{Path, PathBuf};
 
+use anyhow::{Result, ensure};
+
 pub use edits::{Edits, Version};
 
-use crate::filters::{Filter, Group, Settings, Value};
+use crate::filters::{Blend, Filter, Group, Settings, Value};
+
+/// The newest format of chain files. The second added opacity, blend modes and masks.
+const FORMAT: i64 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Chain {
@@ -58,14 +64,22 @@ impl Chain {
 pub struct Step {
     pub settings: Settings,
     pub enabled: bool,
+    /// Stays plain on a geometry step.
+    pub blend: Blend,
 }
 
 impl Step {
     pub fn new(filter: &'static Filter) -> Self {
-        Self { settings: Settings::defaults(filter), enabled: true }
+        Self { settings: Settings::defaults(filter), enabled: true, blend: Blend::default() }
     }
 
-    fn is_geometry(&self) -> bool {
+    pub fn is_geometry(&self) -> bool {
         self.settings.filter().group == Group::Geometry
+    }
+
+    /// The blend, for a reader that is about to set `name` in it.
+    fn blend_for(&mut self, name: &str) -> Result<&mut Blend> {
+        ensure!(!self.is_geometry(), "{} moves pixels, so it takes no `{name}`", self.settings.filter().id);
+        Ok(&mut self.blend)
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 
 use super::Step;
-use crate::filters;
+use crate::filters::{self, Part};
 
 impl Step {
     /// A comma starts a new parameter only before `name=`, so that a file's name may hold one.
@@ -17,10 +17,20 @@ impl Step {
             (assignment, rest) = next.map_or((rest, ""), |at| (&rest[..at], &rest[at + 1..]));
             let (name, value) =
                 assignment.split_once('=').with_context(|| format!("`{assignment}` is not NAME=VALUE"))?;
-            let (index, param) = step.settings.filter().param(name)?;
-            ensure!(!given.contains(&index), "`{}` is given twice", param.name);
-            given.push(index);
-            step.settings.set_text(name, value)?;
+            let name = name.trim().to_ascii_lowercase();
+            ensure!(!given.contains(&name), "`{name}` is given twice");
+            match name.as_str() {
+                "opacity" | "blend" => step.blend_for(&name)?.set_text(&name, value)?,
+                "mask" => {
+                    let mask = &mut step.blend_for(&name)?.mask;
+                    value.split(';').try_for_each(|part| mask.push(Part::parse(part)?)).context("`mask`")?;
+                }
+                "mask_invert" | "mask_feather" => {
+                    step.blend_for(&name)?.mask.set_text(&name["mask_".len()..], value)?
+                }
+                _ => step.settings.set_text(&name, value)?,
+            }
+            given.push(name);
         }
         Ok(step)
     }

@@ -128,6 +128,8 @@ fn drag(choice: DeviceChoice, image: &Image, first: Chain, chains: Vec<Chain>) -
             chain,
             view: view.clone(),
             with_before: false,
+            reference: Default::default(),
+            aids: Default::default(),
             dragging,
             route: Route::Interop,
         });

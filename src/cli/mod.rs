@@ -7,6 +7,7 @@ mod compare;
 mod doctor;
 mod filters;
 mod info;
+mod lut;
 mod matching;
 mod progress;
 
@@ -45,6 +46,8 @@ enum Command {
     Compare(compare::Compare),
     /// Find a template in an image
     Match(matching::Matching),
+    /// Write a chain that changes only colours as a .cube file
+    Lut(lut::Lut),
     /// Show an image's size, channels, depth, profile and metadata
     Info(info::Info),
     /// List every filter and parameter
@@ -65,6 +68,7 @@ pub fn main() -> ExitCode {
         Some(Command::Compare(compare)) => compare.run(device),
         Some(Command::Match(matching)) => matching.run(device),
         Some(Command::Bench(bench)) => bench.run(device),
+        Some(Command::Lut(lut)) => lut.run(device),
         Some(Command::Doctor) => doctor::run(device),
         Some(Command::Info(info)) => info.run(),
         Some(Command::Filters(filters)) => filters.run(),

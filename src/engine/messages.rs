@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Device, Placement, StepError, View};
+use super::{Aids, Device, Placement, ScopeCounts, StepError, View};
 use crate::chain::Chain;
 use crate::cuda::DeviceFrame;
-use crate::pixels::{Image, Size};
+use crate::pixels::{Image, Size, Transform};
 
 #[derive(Clone)]
 pub struct Request {
@@ -14,11 +14,23 @@ pub struct Request {
     pub image: Image,
     pub chain: Chain,
     pub view: View,
-    /// Also draw the image without its edits.
+    /// Also draw the reference.
     pub with_before: bool,
+    pub reference: Reference,
+    pub aids: Aids,
     /// A control is being dragged, so more requests are about to follow.
     pub dragging: bool,
     pub route: Route,
+}
+
+/// What "before" shows.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Reference {
+    /// The image without its edits.
+    #[default]
+    Original,
+    /// The look of another chain, with the geometry of the request's.
+    Chain(Chain),
 }
 
 /// How frames reach the screen.
@@ -46,6 +58,13 @@ pub struct Frame {
     pub placement: Placement,
     pub after: Pixels,
     pub before: Option<Pixels>,
+    /// Why "before" is not all that was asked for.
+    pub before_failure: Option<String>,
+    /// At full resolution: those of each step's input, then that of the result.
+    pub extents: Vec<Extent>,
+    pub scope: Option<Arc<ScopeCounts>>,
+    /// The sRGB colour at the request's probe. A draft has none.
+    pub probed: Option<[f64; 3]>,
     /// Made from a reduced image, or lacking the whole image's histogram. An exact frame follows.
     pub is_draft: bool,
     pub histogram: Option<Arc<Histogram>>,
@@ -57,6 +76,13 @@ pub struct Frame {
     pub step_ms: Vec<Option<f32>>,
     /// A step could not run, and the frame shows the chain up to it.
     pub failure: Option<StepError>,
+}
+
+/// An image's size, and where the source's pixels lie in it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Extent {
+    pub size: Size,
+    pub from_source: Transform,
 }
 
 /// Viewport-sized RGBA8 rows, top first, with premultiplied alpha, and transparent around the image.

@@ -1,5 +1,7 @@
 //! Runs chains on a device. The editor and the command line share it.
 
+mod aids;
+mod bake;
 mod compare;
 mod device;
 mod executor;
@@ -19,11 +21,12 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
+pub use aids::{Aids, Probe, Scope, ScopeCounts};
 pub use compare::{Comparison, Measures};
 pub use device::{Device, DeviceChoice, EngineOptions};
 pub use lowering::StepError;
 pub use matches::{Match, Search};
-pub use messages::{Event, Frame, Histogram, Pixels, Request, Route};
+pub use messages::{Event, Extent, Frame, Histogram, Pixels, Reference, Request, Route};
 pub use progress::{Cancelled, Progress};
 pub use timing::{Rehearsal, Timing};
 pub use view::{Placement, View, Zoom};

@@ -7,10 +7,11 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+use super::aids::{self, Tint};
 use super::executor::{Executor, UNWATCHED, Watch};
 use super::lowering::Plan;
 use super::screen::{self, Screen};
-use super::{Frame, Histogram, Pixels, Request};
+use super::{Frame, Histogram, Pixels, Reference, Request, ScopeCounts};
 use crate::filters::{Context, Files, Kind};
 use crate::pixels::Size;
 use crate::plan::{Kernel, Key, Node, Op, Picture, Survey};
@@ -34,6 +35,7 @@ pub struct Previewer {
     reduced: Vec<Node>,
     draft_results: Vec<Node>,
     histogram: Option<(Key, Arc<Histogram>)>,
+    scope: Option<(Key, Arc<ScopeCounts>)>,
     input_histograms: HashMap<Key, Arc<Histogram>>,
     surveys: RefCell<Vec<(Survey, Vec<f64>)>>,
     source: Option<Key>,
@@ -57,6 +59,7 @@ impl Previewer {
             reduced: Vec::new(),
             draft_results: Vec::new(),
             histogram: None,
+            scope: None,
             input_histograms: HashMap::new(),
             surveys: RefCell::default(),
             source: None,
@@ -80,8 +83,7 @@ impl Previewer {
             is_guess.set(is_guess.get() || known.is_none());
             Ok(known.unwrap_or_else(|| survey.guess()))
         };
-        let plan = Plan::new(source, &request.chain, &Context { scale: 1.0, files: &*self.files, survey: &survey })?
-            .for_preview();
+        let plan = plan_for(source, request, &Context { scale: 1.0, files: &*self.files, survey: &survey })?;
         Ok(Outline { plan, is_guess: is_guess.get(), started })
     }
 
@@ -109,8 +111,16 @@ impl Previewer {
         let (source, was_ready) = (Picture::new(&request.image), Self::is_ready(executor, &outline));
         let plan = if outline.is_guess { self.plan(executor, &source, request, 1.0, watch)? } else { outline.plan };
         let planning = outline.started.elapsed();
+        let tints: Vec<Node> = Tint::all(&plan, &request.aids).iter().map(|tint| tint.node().clone()).collect();
         executor.retain(
-            &[plan.result.nodes(), plan.before.nodes(), self.reduced.clone(), self.draft_results.clone()].concat(),
+            &[
+                plan.result.nodes(),
+                plan.before.nodes(),
+                tints.clone(),
+                self.reduced.clone(),
+                self.draft_results.clone(),
+            ]
+            .concat(),
         );
 
         executor.keep(&source.nodes(), watch)?;
@@ -119,10 +129,13 @@ impl Previewer {
         if request.with_before {
             executor.keep(&plan.before.nodes(), watch)?;
         }
+        executor.keep(&tints, watch)?;
         let histogram = self.histogram(executor, &plan.result, watch)?;
         let input_histograms = self.input_histograms(executor, request, &plan)?;
         let mut frame = Frame {
             input_histograms,
+            scope: self.scope(executor, request, &plan.result, watch)?,
+            probed: request.aids.probe.map(|probe| aids::probed(executor, &plan, probe, watch)).transpose()?,
             ..self.frame(executor, request, &plan, plan.result.size(), histogram, outline.started)?
         };
         let time = |output: &Option<Picture>| executor.milliseconds(&output.as_ref()?.color);
@@ -152,12 +165,19 @@ impl Previewer {
             .transpose()?;
         let kept = coarse.as_ref().unwrap_or(&plan);
         let timer = Instant::now();
-        self.draft_results = kept.result.nodes();
+        let before = if is_whole && request.with_before { plan.before.nodes() } else { Vec::new() };
+        self.draft_results = [kept.result.nodes(), before.clone()].concat();
         executor.retain(
-            &[outline.plan.result.nodes(), outline.plan.before.nodes(), self.reduced.clone(), kept.result.nodes()]
-                .concat(),
+            &[
+                outline.plan.result.nodes(),
+                outline.plan.before.nodes(),
+                self.reduced.clone(),
+                self.draft_results.clone(),
+            ]
+            .concat(),
         );
-        executor.keep(&kept.checkpoints(), UNWATCHED)?;
+        executor.keep(&[before, kept.checkpoints()].concat(), UNWATCHED)?;
+        let scope = self.scope(executor, request, &kept.result, UNWATCHED)?;
         let histogram = self.histogram(executor, &kept.result, UNWATCHED)?;
         let input_histograms = self.input_histograms(executor, request, &outline.plan)?;
         let frame = self.frame(executor, request, &plan, size, histogram, outline.started)?;
@@ -171,7 +191,8 @@ impl Previewer {
         } else if milliseconds < LIVE_MS / 3.0 {
             self.draft_pixels = (self.draft_pixels * 2).min(FIRST_DRAFT_PIXELS);
         }
-        Ok(Frame { is_draft: true, input_histograms, failure: outline.plan.failure.clone(), ..frame })
+        let (extents, failure) = (outline.plan.extents(), outline.plan.failure.clone());
+        Ok(Frame { is_draft: true, input_histograms, scope, extents, failure, ..frame })
     }
 
     fn reduced_plan(&mut self, executor: &dyn Executor, request: &Request, reduction: usize) -> Result<Plan> {
@@ -195,8 +216,7 @@ impl Previewer {
         watch: Watch,
     ) -> Result<Plan> {
         let survey = |survey: &Survey| self.survey(executor, survey, watch);
-        Ok(Plan::new(source.clone(), &request.chain, &Context { scale, files: &*self.files, survey: &survey })?
-            .for_preview())
+        plan_for(source.clone(), request, &Context { scale, files: &*self.files, survey: &survey })
     }
 
     fn surveyed(&self, survey: &Survey) -> Option<Vec<f64>> {
@@ -221,6 +241,22 @@ impl Previewer {
         };
         self.histogram = Some((picture.color.key(), histogram.clone()));
         Ok(histogram)
+    }
+
+    fn scope(
+        &mut self,
+        executor: &dyn Executor,
+        request: &Request,
+        picture: &Picture,
+        watch: Watch,
+    ) -> Result<Option<Arc<ScopeCounts>>> {
+        let Some(scope) = request.aids.scope else { return Ok(None) };
+        let counts = match self.scope.take() {
+            Some((key, counts)) if (key, counts.scope) == (picture.color.key(), scope) => counts,
+            _ => Arc::new(scope.count(executor, &picture.color, watch)?),
+        };
+        self.scope = Some((picture.color.key(), counts.clone()));
+        Ok(Some(counts))
     }
 
     fn input_histograms(
@@ -260,14 +296,14 @@ impl Previewer {
         started: Instant,
     ) -> Result<Frame> {
         let view = &request.view;
-        let pixels = |picture: &Picture| -> Result<Pixels> {
+        let pixels = |picture: &Picture, tints: &[Tint]| -> Result<Pixels> {
             // Counts are shown from the source's least to its greatest.
             let range = picture
                 .holds_counts
                 .then(|| self.survey(executor, &Survey::Range(Node::source(&request.image.color)), UNWATCHED))
                 .transpose()?
                 .map(|ends| [ends[0], ends[1]]);
-            let screen = Screen::new(picture, size, range, view)?;
+            let screen = Screen::new(picture, size, range, tints, view)?;
             executor.frame(&screen.nodes, screen.at, view.viewport, request.route)
         };
         Ok(Frame {
@@ -275,8 +311,12 @@ impl Previewer {
             viewport: view.viewport,
             size,
             placement: view.place(size),
-            after: pixels(&plan.result)?,
-            before: request.with_before.then(|| pixels(&plan.before)).transpose()?,
+            after: pixels(&plan.result, &Tint::all(plan, &request.aids))?,
+            before: request.with_before.then(|| pixels(&plan.before, &[])).transpose()?,
+            before_failure: plan.before_failure.clone(),
+            extents: plan.extents(),
+            scope: None,
+            probed: None,
             is_draft: false,
             histogram: Some(histogram),
             input_histograms: Vec::new(),
@@ -285,6 +325,18 @@ impl Previewer {
             failure: plan.failure.clone(),
         })
     }
+}
+
+fn plan_for(source: Picture, request: &Request, context: &Context) -> Result<Plan> {
+    let mut plan = Plan::new(source, &request.chain, context)?;
+    match &request.reference {
+        Reference::Original => {}
+        Reference::Chain(other) => plan.compare_with(other, &request.chain, context)?,
+    }
+    if let Some(step) = request.aids.mask {
+        plan.show_mask(step, &request.chain, context)?;
+    }
+    Ok(plan.for_preview())
 }
 
 /// The power of two that shrinks each side of an image until it has no more than `budget` pixels.

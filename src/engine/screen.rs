@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::aids::Tint;
 use super::{Placement, View};
 use crate::expr::Float;
 use crate::pixels::{Rect, Sample, Size};
@@ -16,7 +17,7 @@ pub struct Screen {
 
 impl Screen {
     /// `picture` stands for an image of `size`, and is smaller in a draft. Its values in `range` span black to white.
-    pub fn new(picture: &Picture, size: Size, range: Option<[f64; 2]>, view: &View) -> Result<Self> {
+    pub fn new(picture: &Picture, size: Size, range: Option<[f64; 2]>, tints: &[Tint], view: &View) -> Result<Self> {
         let placement = view.place(size);
         let at = visible(placement, size, view.viewport);
         if at.is_empty() {
@@ -30,14 +31,18 @@ impl Screen {
             Axis::window(kernel, [held, (pixels.end - pixels.start) as usize], origin, step)
         };
         let held = picture.size();
-        let mut shown = picture.averaged(false, |node| {
+        let resampled = |node: &Node| {
             node.resampled(axis(0, held.width, size.width, at.columns()), axis(1, held.height, size.height, at.rows()))
-        });
+        };
+        let mut shown = picture.averaged(false, resampled);
         if let Some([low, high]) = range {
             let [low, slope] = [low, 1.0 / (high - low)].map(Float::argument);
             shown = shown.with_color(shown.color.map_each(|v| (v - &low) * &slope));
         }
         shown = shown.converted_to(&view.monitor)?;
+        for tint in tints {
+            shown = shown.with_color(tint.over(&shown.color, &resampled(tint.node())));
+        }
         if let Some(alpha) = shown.transparency() {
             shown = shown
                 .with_color(shown.color.zip_each(alpha, |color, alpha| color.clamp(0.0, 1.0) * alpha.clamp(0.0, 1.0)));

@@ -1,9 +1,11 @@
 //! The filters: each a parameter table, and a function from its values to a plan.
 
+mod blend;
 mod filter;
 mod formula;
 mod hue;
 mod local;
+mod mask;
 mod neighbourhood;
 mod param;
 pub mod pchip;
@@ -14,10 +16,13 @@ mod value;
 
 use anyhow::{Context as _, Result};
 
+pub use blend::Blend;
 pub use filter::{Context, Files, Filter, Group};
 pub use formula::{Formula, Mistake};
+pub use mask::{Mask, Part, Shape, Stroke, Strokes};
 pub use param::{Kind, Number, Param};
 pub use settings::Settings;
+pub use tone::{CHROMA, LUMA};
 pub use value::Value;
 
 mod catalogue;

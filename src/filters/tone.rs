@@ -10,6 +10,10 @@ use crate::plan::{Picture, light};
 /// Rec. 709.
 pub const LUMA: [f64; 3] = [0.2126, 0.7152, 0.0722];
 
+/// Rec. 709's Cb and Cr, as weights of red, green and blue.
+pub const CHROMA: [[f64; 3]; 2] =
+    [[-LUMA[0] / 1.8556, -LUMA[1] / 1.8556, 0.5], [0.5, -LUMA[1] / 1.5748, -LUMA[2] / 1.5748]];
+
 /// A control that does nothing in the middle.
 pub const SIGNED: Number = Number::range(-1.0, 1.0).default(0.0);
 pub const SHARE: Number = Number::range(0.0, 1.0);

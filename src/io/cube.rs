@@ -1,4 +1,7 @@
-//! Reads .cube look-up tables, in Adobe's dialect and DaVinci Resolve's.
+//! Reads .cube look-up tables, in Adobe's dialect and DaVinci Resolve's, and writes them for both.
+
+use std::io::Write;
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -19,6 +22,16 @@ pub fn parse(text: &str) -> Result<Lut> {
         }
     }
     cube.finish().with_context(|| format!("line {last_line}"))
+}
+
+pub const EXTENSION: &str = "cube";
+
+/// Writes a cube over the unit range.
+pub fn save(path: &Path, cube: &LutTable, overwrite: bool) -> Result<()> {
+    super::atomic::write(path, overwrite, |file| {
+        writeln!(file, "# Made by Halation, for sRGB values\nLUT_3D_SIZE {}", cube.size)?;
+        Ok(cube.entries.iter().try_for_each(|[red, green, blue, _]| writeln!(file, "{red:.6} {green:.6} {blue:.6}"))?)
+    })
 }
 
 #[derive(Default)]

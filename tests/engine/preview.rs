@@ -39,6 +39,8 @@ impl Window {
             chain: Chain::default(),
             view,
             with_before: false,
+            reference: Default::default(),
+            aids: Default::default(),
             dragging: false,
             route: Route::HostCopy,
         };

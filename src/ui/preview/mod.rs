@@ -119,8 +119,17 @@ impl Preview {
         if same_image.is_none_or(|sent| filters(&sent.chain) != filters(chain)) {
             self.chain_since = generation;
         }
-        let request =
-            Request { generation, image: image.clone(), chain: chain.clone(), view, with_before, dragging, route };
+        let request = Request {
+            generation,
+            image: image.clone(),
+            chain: chain.clone(),
+            view,
+            with_before,
+            dragging,
+            route,
+            reference: Default::default(),
+            aids: Default::default(),
+        };
         self.worker.send(request.clone());
         self.sent = Some(request);
     }

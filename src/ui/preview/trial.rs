@@ -22,6 +22,8 @@ pub fn try_interop() -> Result<()> {
         chain: Chain::default(),
         view: View { viewport: size, zoom: Zoom::Fit { margin: 0 }, monitor: ColorSpace::srgb() },
         with_before: false,
+        reference: Default::default(),
+        aids: Default::default(),
         dragging: false,
         route: Route::Interop,
     });

@@ -1,49 +1,23 @@
-//! A chain as TOML. Every value is written, so that a later change of a default never alters a saved look.
+//! Reads chains from TOML.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Chain, Edits, Step, Version};
-use crate::filters::{self, Kind, Param, Value};
-
-const VERSION: i64 = 1;
+use super::{Chain, Edits, FORMAT, Step, Version};
+use crate::filters::{self, Kind, Mask, Param, Part, Shape, Stroke, Value};
 
 impl Chain {
-    pub fn to_toml(&self) -> String {
-        Edits::from(self.clone()).to_toml()
-    }
-
     /// Named versions are passed over.
     pub fn from_toml(text: &str) -> Result<Self> {
         Ok(Edits::from_toml(text)?.chain)
     }
-
-    fn write_steps(&self, table: &str, text: &mut String) {
-        for step in &self.steps {
-            *text +=
-                &format!("\n[[{table}]]\nfilter = \"{}\"\nenabled = {}\n", step.settings.filter().id, step.enabled);
-            for (param, value) in step.settings.iter() {
-                text.extend(value.map(|value| format!("{} = {}\n", param.name, write_value(value))));
-            }
-        }
-    }
 }
 
 impl Edits {
-    pub fn to_toml(&self) -> String {
-        let mut text = format!("version = {VERSION}\n");
-        self.chain.write_steps("step", &mut text);
-        for Version { name, chain } in &self.versions {
-            text += &format!("\n[[named_version]]\nname = {}\n", toml::Value::from(name.as_str()));
-            chain.write_steps("named_version.step", &mut text);
-        }
-        text
-    }
-
     /// Letter case does not matter, except in a file's name. Errors name the line.
     pub fn from_toml(text: &str) -> Result<Self> {
         let reader = Reader(text.trim_start_matches('\u{feff}'));
@@ -128,6 +102,15 @@ impl Reader<'_> {
             let switch = Param::flag("enabled", true, "");
             step.enabled = self.at(enabled, |flag| switch.parse(&as_typed(flag)?))? == Value::Flag(true);
         }
+        if let Some(mask) = take(&mut entries, "mask") {
+            let blend = self.at(mask, |_| step.blend_for("mask"))?;
+            blend.mask = self.mask(mask)?;
+        }
+        for name in ["opacity", "blend"] {
+            if let Some(value) = take(&mut entries, name) {
+                self.at(value, |value| step.blend_for(name)?.set_text(name, &as_typed(value)?))?;
+            }
+        }
         for (name, value) in entries {
             self.at(value, |value| match (step.settings.filter().param(&name)?.1.kind, value) {
                 (Kind::File { .. }, DeValue::Array(bytes)) => {
@@ -138,6 +121,48 @@ impl Reader<'_> {
         }
         Ok(step)
     }
+
+    fn mask(&self, item: Item) -> Result<Mask> {
+        let (mut mask, mut entries) = (
+            Mask::default(),
+            self.entries(self.at(item, |mask| mask.as_table().context("a mask starts with [step.mask]"))?)?,
+        );
+        for (item, entries) in self.tables(&mut entries, "part")? {
+            let part = self.part(item, entries)?;
+            self.at(item, |_| mask.push(part))?;
+        }
+        self.set_each(entries, |name, text| mask.set_text(name, text))?;
+        Ok(mask)
+    }
+
+    fn part(&self, item: Item, mut entries: Entries) -> Result<Part> {
+        let shape = take(&mut entries, "shape")
+            .with_context(|| format!("{}: the part has no `shape`", self.line(&item.span())))?;
+        let mut part = Part::new(self.at(shape, |shape| Shape::find(&as_typed(shape)?))?);
+        for (item, entries) in self.tables(&mut entries, "stroke")? {
+            ensure!(part.shape() == Shape::Brush, "{}: only a brush has strokes", self.line(&item.span()));
+            let mut stroke = Stroke::default();
+            self.set_each(entries, |name, text| {
+                if name == "points" { stroke.set_points(text) } else { stroke.set_text(name, text) }
+            })?;
+            self.at(item, |_| part.strokes.push(stroke))?;
+        }
+        self.set_each(entries, |name, text| part.set_text(name, text))?;
+        Ok(part)
+    }
+
+    /// Takes the list of tables under `key`, which may be missing.
+    fn tables<'a>(&self, entries: &mut Entries<'a>, key: &str) -> Result<Vec<(Item<'a>, Entries<'a>)>> {
+        let Some(list) = take(entries, key) else { return Ok(Vec::new()) };
+        let advice = || format!("each {key} starts with a heading in double brackets");
+        let table =
+            |item: Item<'a>| Ok((item, self.entries(self.at(item, |table| table.as_table().with_context(advice))?)?));
+        self.at(list, |list| list.as_array().with_context(advice))?.iter().map(table).collect()
+    }
+
+    fn set_each(&self, entries: Entries, mut set: impl FnMut(&str, &str) -> Result<()>) -> Result<()> {
+        entries.into_iter().try_for_each(|(name, value)| self.at(value, |value| set(&name, &as_typed(value)?)))
+    }
 }
 
 fn take<'a>(entries: &mut Entries<'a>, key: &str) -> Option<Item<'a>> {
@@ -147,10 +172,13 @@ fn take<'a>(entries: &mut Entries<'a>, key: &str) -> Option<Item<'a>> {
 fn check_version(value: &DeValue) -> Result<()> {
     let text = as_typed(value)?;
     let version = text.trim().parse::<f64>().unwrap_or(f64::NAN);
-    if version > VERSION as f64 {
-        bail!("this chain is in format {text}, from a newer Halation; this one reads format {VERSION}");
+    if version > FORMAT as f64 {
+        bail!("this chain is in format {text}, from a newer Halation; this one reads up to format {FORMAT}");
     }
-    ensure!(version == VERSION as f64, "`{text}` is not a format version; write `version = {VERSION}`");
+    ensure!(
+        (1..=FORMAT).any(|known| version == known as f64),
+        "`{text}` is not a format version; write `version = {FORMAT}`"
+    );
     Ok(())
 }
 
@@ -168,33 +196,6 @@ fn as_typed(value: &DeValue) -> Result<String> {
         }
         DeValue::Datetime(_) | DeValue::Table(_) => bail!("a {} is not a parameter's value", value.type_str()),
     })
-}
-
-fn write_value(value: &Value) -> String {
-    fn list(items: impl Iterator<Item = String>) -> String {
-        format!("[{}]", items.collect::<Vec<_>>().join(", "))
-    }
-    // Debug uses an exponent where Display would give more digits than a TOML integer holds.
-    let number = |number: &f64| format!("{number:?}").trim_end_matches(".0").to_owned();
-    let quoted = |text: &str| toml::Value::from(text).to_string();
-    match value {
-        Value::Number(single) => number(single),
-        Value::Flag(flag) => flag.to_string(),
-
-        Value::List(numbers) => list(numbers.iter().map(number)),
-        Value::Grid(rows) => list(rows.iter().map(|row| list(row.iter().map(number)))),
-        Value::Colors(_) => list(value.to_string().split(' ').map(quoted)),
-        Value::File(path) => match path.to_str() {
-            Some(name) => quoted(&name.replace(std::path::MAIN_SEPARATOR, "/")),
-            None => list(path_bytes(path).iter().map(u8::to_string)),
-        },
-        _ => quoted(&value.to_string()),
-    }
-}
-
-/// TOML holds only Unicode, so any other name is stored as a list of its bytes.
-fn path_bytes(path: &Path) -> &[u8] {
-    path.as_os_str().as_encoded_bytes()
 }
 
 fn read_path(items: &toml::de::DeArray) -> Result<PathBuf> {
