@@ -7,6 +7,8 @@ macro_rules! on_each_device {
     };
 }
 
+mod aids;
+mod blending;
 mod definitions;
 mod faults;
 mod known_values;
@@ -19,6 +21,8 @@ mod support;
 
 fn main() {
     let trials = [
+        aids::trials(),
+        blending::trials(),
         definitions::trials(),
         faults::trials(),
         known_values::trials(),

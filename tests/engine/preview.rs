@@ -25,13 +25,13 @@ pub fn trials() -> Vec<Trial> {
     ]
 }
 
-struct Window {
+pub struct Window {
     worker: Worker,
-    request: Request,
+    pub request: Request,
 }
 
 impl Window {
-    fn new(lab: &Lab, options: EngineOptions, image: &Image, viewport: Size) -> Self {
+    pub fn new(lab: &Lab, options: EngineOptions, image: &Image, viewport: Size) -> Self {
         let view = View { viewport, zoom: Zoom::Fit { margin: 0 }, monitor: ColorSpace::srgb() };
         let request = Request {
             generation: 0,
@@ -65,19 +65,19 @@ impl Window {
         }
     }
 
-    fn exact(&mut self, chain: &Chain) -> Box<Frame> {
+    pub fn exact(&mut self, chain: &Chain) -> Box<Frame> {
         self.send(chain);
         std::iter::repeat_with(|| self.next()).find(|frame| !frame.is_draft).unwrap()
     }
 }
 
-fn on_screen(pixels: &Pixels, viewport: Size) -> Grid {
+pub fn on_screen(pixels: &Pixels, viewport: Size) -> Grid {
     let Pixels::Host(bytes) = pixels else { panic!("the host route was asked for") };
     Grid::of(&Image::from_interleaved(viewport, 4, bytes).unwrap())
 }
 
 /// An opaque image laid pixel for pixel where the frame places it.
-fn placed(image: &Grid, frame: &Frame) -> Grid {
+pub fn placed(image: &Grid, frame: &Frame) -> Grid {
     Grid::from_fn(frame.viewport.width, frame.viewport.height, 4, |channel, x, y| {
         let [x, y] = [x as f64 - frame.placement.origin[0], y as f64 - frame.placement.origin[1]];
         match (0.0..image.width as f64).contains(&x) && (0.0..image.height as f64).contains(&y) {
@@ -195,7 +195,7 @@ fn a_slow_chain_gets_a_draft_first(lab: &Lab) {
     let mut window = Window::new(lab, EngineOptions { live_ms: Some(0.0), ..lab.options }, &image, Size::new(300, 200));
     window.exact(&chain("invert"));
     window.send(&chain(
-        "gaussian:sigma=60 | pad:left=300,mode=mirror | emphasize:width=201,height=201 | rescale:auto=true",
+        "gaussian:sigma=60 | pad:left=300,mode=mirror | emphasize:width=201,height=201 | rescale:auto=true | invert:mask=radial 30 40,mask_feather=2",
     ));
     let (draft, exact) = (window.next(), window.next());
     assert!(draft.is_draft && !exact.is_draft && draft.size == exact.size && draft.histogram.is_some());

@@ -3,14 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use halation::chain::{Chain, Step};
-use halation::filters::{self, Kind, Value};
+use halation::chain::{Chain, Edits, Step};
+use halation::filters::{self, Kind, Mask, Strokes, Value};
+use halation::pixels::{Sample, Size};
 
-use crate::support::{Folder, assert_says, chain, failure};
+use crate::support::{Folder, assert_says, chain, failure, image_from};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![
         version_1_still_loads,
+        version_2_still_loads_and_renders,
+        only_blends_need_version_2,
+        mistakes_in_masks_name_their_line,
+        masks_have_limits,
         every_value_of_every_filter_survives_saving,
         defaults_are_written_out,
         loads_however_it_was_saved,
@@ -33,6 +38,97 @@ fn version_1_still_loads() -> Result<()> {
     ]);
     expected.steps[2].enabled = false;
     assert_eq!(Chain::from_toml(VERSION_1)?, expected);
+    Ok(())
+}
+
+const VERSION_2: &str = include_str!("fixtures/version-2.toml");
+
+fn version_2_still_loads_and_renders() -> Result<()> {
+    assert_eq!(Edits::from_toml(VERSION_2)?.to_toml(), VERSION_2);
+    let folder = Folder::new();
+    folder.write("look.toml", VERSION_2);
+    // Black, but for a bright column and a blue one.
+    let value = |channel, x, _| match x {
+        10 => 0.6,
+        20 if channel == 2 => 1.0,
+        _ => 0.0,
+    };
+    folder.save("in.png", &image_from(Size::new(100, 100), 3, Sample::U16, value));
+    folder.run("apply in.png -o out.png --chain look.toml", 0);
+    let result = folder.open("out.png");
+    let places = [
+        (50, 5, 0.5),
+        (50, 50, 0.0),
+        (25, 82, 0.5),
+        (35, 75, 0.0),
+        (70, 75, 0.25),
+        (90, 75, 0.0),
+        (10, 5, 0.6),
+        (20, 5, 0.0),
+    ];
+    for (x, y, red) in places {
+        assert!((result.value(0, x, y) - red).abs() < 1e-4, "{} at {x}, {y}", result.value(0, x, y));
+    }
+    Ok(())
+}
+
+fn only_blends_need_version_2() -> Result<()> {
+    assert!(chain(&["invert:opacity=1,blend=normal"]).to_toml().starts_with("version = 1\n"));
+    for filter in filters::ALL {
+        assert!(
+            ["opacity", "blend", "mask", "mask_invert", "mask_feather"].iter().all(|name| filter.param(name).is_err())
+        );
+        for blend in ["Opacity=0.25", "blend=Overlay", "mask=radial 10 20; intersect not color 00ff00,mask_feather=2"] {
+            match Step::parse(&format!("{}:{blend}", filter.id)) {
+                Ok(step) => {
+                    let saved = Chain { steps: vec![step] };
+                    assert!(saved.to_toml().starts_with("version = 2\n") && !saved.has_geometry());
+                    assert_eq!(Chain::from_toml(&saved.to_toml())?, saved);
+                }
+                Err(error) => assert!(Step::new(filter).is_geometry() && error.to_string().contains("moves pixels")),
+            }
+        }
+    }
+    Ok(())
+}
+
+fn mistakes_in_masks_name_their_line() -> Result<()> {
+    let cases: [(&str, &str, &[&str]); 10] = [
+        ("opacity = 0.5", "opacity = 50", &["line 6", "from 0 to 1"]),
+        ("\"screen\"", "\"scren\"", &["line 7", "multiply"]),
+        ("\"invert\"", "\"crop\"", &["line 9", "moves pixels"]),
+        ("feather = 0", "fether = 0", &["line 11", "feather"]),
+        ("\"linear\"", "\"lineal\"", &["line 14", "radial"]),
+        ("shape = \"linear\"", "", &["line 13", "shape"]),
+        ("radius_y = 5", "radius_y = 0", &["line 27", "radius_y"]),
+        ("\"brush\"", "\"radial\"", &["line 38", "only a brush"]),
+        ("[55, 75, 95, 75]", "[55, 75, 95]", &["line 43", "pairs"]),
+        ("points = [90, 75]", "", &["line 45", "points"]),
+    ];
+    for (right, wrong, words) in cases {
+        assert_says(&failure(Chain::from_toml(&VERSION_2.replacen(right, wrong, 1))), words);
+    }
+    Ok(())
+}
+
+fn masks_have_limits() -> Result<()> {
+    let (step, part, stroke) = (
+        "version = 2\n[[step]]\nfilter = 'invert'\n",
+        "[[step.mask.part]]\nshape = 'brush'\n",
+        "[[step.mask.part.stroke]]\n",
+    );
+    let texts: [(usize, &dyn Fn(usize) -> String); 3] = [
+        (Mask::MAX_PARTS, &|count| part.repeat(count)),
+        (Strokes::MAX_STROKES, &|count| part.to_owned() + &format!("{stroke}points = [[1, 2]]\n").repeat(count)),
+        (Strokes::MAX_POINTS, &|count| format!("{part}{stroke}points = [{}]", "1, 2, ".repeat(count))),
+    ];
+    for (most, text) in texts {
+        Chain::from_toml(&format!("{step}{}", text(most)))?;
+        assert_says(
+            &failure(Chain::from_toml(&format!("{step}{}", text(most + 1)))),
+            &["line", &format!("at most {most}")],
+        );
+    }
     Ok(())
 }
 
@@ -103,7 +199,7 @@ fn loads_however_it_was_saved() -> Result<()> {
 
 fn mistakes_name_their_line() -> Result<()> {
     let cases: [(&str, &str, &[&str]); 11] = [
-        ("version = 1", "version = 2\nlayers = 3", &["line 1", "newer"]),
+        ("version = 1", "version = 3\nlayers = 3", &["line 1", "newer"]),
         ("version = 1", "", &["line 1", "version"]),
         ("\"curves\"", "\"curvs\"", &["line 9", "curvs"]),
         ("filter = \"curves\"", "", &["line 8", "filter"]),
@@ -168,6 +264,9 @@ fn mistyped_steps_name_their_cause() -> Result<()> {
         ("gaussian:sigma=1,sigma=2", "twice"),
         ("gaussian:radius=1", "sigma"),
         ("gaussian:sigma=-1", "from"),
+        ("gaussian:mask=radial 1 2 3 4 5 0.5 7", "takes only"),
+        ("gaussian:mask=brush", "chain file"),
+        ("gaussian:mask=", "no shape"),
     ];
     cases.into_iter().for_each(|(spec, cause)| assert_says(&failure(Step::parse(spec)), &[cause]));
     Ok(())

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use halation::engine::{DeviceChoice, Engine};
 use halation::filters::Files;
 use halation::io::{FileCache, cube};
 use halation::pixels::{Sample, Size};
 
-use crate::support::{Folder, assert_says, failure, image_from, noise};
+use crate::support::{Folder, assert_says, chain, failure, image_from, largest_difference, noise, values};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![
@@ -15,6 +16,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         mistakes_name_their_line,
         domains_go_to_their_tables,
         hald_images_load,
+        a_chain_of_colours_becomes_a_cube,
+        any_other_chain_is_refused_by_its_step,
         the_cache_notices_changes,
         the_cache_is_bounded
     ]
@@ -116,5 +119,44 @@ fn the_cache_is_bounded() -> Result<()> {
         .map(|n| Ok(Arc::downgrade(&cache.lut(&folder.write(format!("{n}.cube"), CLEAN))?)))
         .collect::<Result<_>>()?;
     assert!(loaded[0].upgrade().is_none() && loaded[199].upgrade().is_some());
+    Ok(())
+}
+
+fn a_chain_of_colours_becomes_a_cube() -> Result<()> {
+    let folder = Folder::new();
+    // Colours on the grid come back exactly.
+    folder.save(
+        "in.png",
+        &image_from(Size::new(36, 6), 3, Sample::U16, |channel, x, y| [x % 6, x / 6, y][channel] as f32 / 5.0),
+    );
+    let look = "-f white_balance:temperature=4000 -f black_and_white:opacity=0.4,mask=luminance -f vibrance";
+    folder.run(&format!("lut -o look.cube --size 6 {look}"), 0);
+    folder.run(&format!("apply in.png -o direct.png {look}"), 0);
+    folder.run("apply in.png -o baked.png -f lut3d:file=look.cube", 0);
+    let [source, direct, baked] = ["in.png", "direct.png", "baked.png"].map(|name| values(&folder.open(name)));
+    assert!(largest_difference(&direct, &baked) < 1e-4 && largest_difference(&direct, &source) > 0.1);
+
+    folder.run("lut -o look.cube -f black_and_white", 1);
+    folder.run("lut -o look.cube -f black_and_white --overwrite", 0);
+    assert_eq!(cube::parse(&std::fs::read_to_string(folder.path("look.cube"))?)?.cube.unwrap().size, 33);
+    folder.run("lut -o in.png --overwrite", 2);
+    folder.run("lut -o other.cube --size 1", 2);
+    Ok(())
+}
+
+fn any_other_chain_is_refused_by_its_step() -> Result<()> {
+    let engine = Engine::new(DeviceChoice::Cpu, Arc::new(FileCache::default()))?;
+    let cases = [
+        ("clarity", "neighbouring"),
+        ("vignette", "varies"),
+        ("invert:mask=linear", "varies"),
+        ("invert:mask=luminance,mask_feather=1", "neighbouring"),
+        ("levels:auto=tone", "whole image"),
+        ("crop:left=10", "moves"),
+        ("combine:file=dark.png", "second image"),
+    ];
+    for (step, cause) in cases {
+        assert_says(&failure(engine.bake(&chain(&["exposure:ev=1", step, "invert"]), 5)), &["step 2", cause]);
+    }
     Ok(())
 }
