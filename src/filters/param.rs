@@ -1,6 +1,6 @@
 //! A filter's parameter table, which drives the panel, chain files, the command line and the docs.
 
-use super::Value;
+use super::{Role, Value};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Param {
@@ -11,6 +11,7 @@ pub struct Param {
     pub advanced: bool,
     /// Has no effect while any of these is set.
     pub replaced_by: &'static [&'static str],
+    pub role: Option<Role>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -56,7 +57,7 @@ pub struct Number {
 
 impl Param {
     pub const fn new(name: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { name, help, kind, advanced: false, replaced_by: &[] }
+        Self { name, help, kind, advanced: false, replaced_by: &[], role: None }
     }
 
     pub const fn number(name: &'static str, number: Number, help: &'static str) -> Self {
@@ -77,6 +78,10 @@ impl Param {
 
     pub const fn replaced_by(self, replaced_by: &'static [&'static str]) -> Self {
         Self { replaced_by, ..self }
+    }
+
+    pub const fn role(self, role: Role) -> Self {
+        Self { role: Some(role), ..self }
     }
 
     /// `None` for a parameter that is unset by default.

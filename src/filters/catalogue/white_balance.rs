@@ -1,6 +1,7 @@
 use moxcms::Matrix3d;
 
 use super::prelude::*;
+use crate::filters::Role;
 
 const DAYLIGHT: f64 = 6500.0;
 const SRGB_TO_XYZ: Matrix3d = Matrix3d { v: [[0.4124, 0.3576, 0.1805], LUMA, [0.0193, 0.1192, 0.9505]] };
@@ -22,8 +23,7 @@ pub static FILTER: Filter = Filter {
         Param::new(
             "neutral",
             Kind::Colors,
-            "An sRGB colour of the input that should be grey, or several to average. Temperature and tint act after it.",
-        ),
+            "An sRGB colour of the input that should be grey, or several to average. Temperature and tint act after it.").role(Role::Neutral),
     ],
     lower,
 };
