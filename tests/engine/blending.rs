@@ -240,16 +240,28 @@ fn every_shape(filter: &str) -> Chain {
 fn a_mask_stays_on_its_subject(lab: &Lab) {
     let image = textured(&mut Rng::with_seed(54), 180, 120, 3).image(Sample::U8);
     let masked = every_shape("exposure:ev=-1").steps;
-    for geometry in ["crop:left=20,top=35,right=5", "transpose | crop:x=7", "shift:dx=9,border=valid"] {
+    for geometry in [
+        "crop:left=20,top=35,right=5",
+        "transpose | crop:x=7",
+        "shift:dx=9,border=valid",
+        "rotate | flip | crop:top=10",
+    ] {
         let moves = chain(geometry).steps;
         let [first, last] = [[&masked[..], &moves], [&moves[..], &masked]]
             .map(|steps| rendered(lab, &image, &Chain { steps: steps.concat() }));
         last.assert_close(&first, SAME, geometry);
     }
     let (image, masked) = (black(400, 200), format!("{WHITEN},mask=linear 0 0 100 100"));
-    for geometry in ["resize:scale_x=0.5,scale_y=0.25,method=area"] {
+    for geometry in [
+        "resize:scale_x=0.5,scale_y=0.25,method=area",
+        "straighten:angle=12",
+        "perspective:vertical=30 | crop:left=5,top=5,right=5,bottom=5",
+    ] {
         let first = lab.apply(&image, &format!("{masked} | {geometry}"));
-        lab.apply(&image, &format!("{geometry} | {masked}")).assert_close(&first, SAME, geometry);
+        let last = lab.apply(&image, &format!("{geometry} | {masked}"));
+        // A resampling sees the image's edge, and a mask does not.
+        let inner = |grid: &Grid| Grid::from_fn(grid.width - 6, grid.height - 6, 1, |c, x, y| grid.at(c, x + 3, y + 3));
+        inner(&last).assert_close(&inner(&first), SAME, geometry);
     }
 }
 

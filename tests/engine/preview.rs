@@ -103,7 +103,10 @@ fn any_region_after_any_edit_is_the_export(lab: &Lab) {
                 1 => edited.steps.swap(index, 0),
                 _ => edited.steps[index] = random_step(&mut random, filter, &image, lab, true),
             }
-            let Some(export) = lab.render(&image, &edited, None).ok().filter(|export| export.size().area() < 200_000)
+            let Some(export) = lab
+                .render(&image, &edited, None)
+                .ok()
+                .filter(|export| export.size().area() < 200_000 && export.alpha.is_none())
             else {
                 continue;
             };

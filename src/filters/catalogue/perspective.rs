@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::filters::Role;
 
 const KEYSTONE: Number = Number::range(-75.0, 75.0).slider(-50.0, 50.0).default(0.0).unit("%");
 
@@ -20,8 +21,7 @@ pub static FILTER: Filter = Filter {
             "corners",
             Kind::List { default: &[] },
             "`x y` of the part's four corners, clockwise from the top left, in percent of the image. The result has its mean sides.",
-        )
-        .advanced(),
+        ).advanced().role(Role::Corners),
     ],
     lower,
 };

@@ -1,11 +1,12 @@
 use super::prelude::*;
+use crate::filters::Role;
 
 pub static FILTER: Filter = Filter {
     id: "rotate",
     name: "Quarter turn",
     group: Group::Geometry,
     summary: "Turns the image by quarters, changing no sample.",
-    params: &[Param::choice("degrees", &["90", "180", "270"], "Clockwise.")],
+    params: &[Param::choice("degrees", &["90", "180", "270"], "Clockwise.").role(Role::QuarterTurns)],
     lower: |input, settings, _| {
         Ok(match settings.choice("degrees") {
             "90" => input.flipped([false, true]).transposed(),

@@ -1,5 +1,6 @@
 use super::prelude::*;
 use crate::expr::Uint;
+use crate::filters::Role;
 use crate::plan::Alpha;
 
 pub static FILTER: Filter = Filter {
@@ -8,7 +9,8 @@ pub static FILTER: Filter = Filter {
     group: Group::Geometry,
     summary: "Rotates by any angle around the centre, at the same scale, with Catmull-Rom samples.",
     params: &[
-        Param::number("angle", Number::range(-180.0, 180.0).slider(-20.0, 20.0).default(0.0).unit("°"), "Clockwise."),
+        Param::number("angle", Number::range(-180.0, 180.0).slider(-20.0, 20.0).default(0.0).unit("°"), "Clockwise.")
+            .role(Role::Level),
         Param::choice(
             "fit",
             &["crop", "whole"],
