@@ -6,6 +6,6 @@ mod presets;
 mod sidecar;
 
 pub use folders::Folders;
-pub use preferences::{ExportPreferences, Layout, Preferences, StoredPath};
+pub use preferences::{ExportPreferences, Layout, Plot, Preferences, StoredPath};
 pub use presets::Preset;
 pub use sidecar::{Sidecar, use_sidecars};

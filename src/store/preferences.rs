@@ -37,8 +37,19 @@ pub struct Layout {
     pub library_width: f32,
     pub shows_library: bool,
     pub shows_filmstrip: bool,
+    pub plot: Plot,
     /// The titles of the sections that are folded.
     pub folded: BTreeSet<String>,
+}
+
+/// What is plotted above the chain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Plot {
+    Waveform,
+    Vectorscope,
+    #[serde(other)]
+    Histogram,
 }
 
 impl Default for Layout {
@@ -50,6 +61,7 @@ impl Default for Layout {
             library_width: 224.0,
             shows_library: true,
             shows_filmstrip: true,
+            plot: Plot::Histogram,
             folded: BTreeSet::new(),
         }
     }

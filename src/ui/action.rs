@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use super::app::Paste;
 use super::background::Task;
+use super::canvas::Before;
 use super::command::Command;
+use super::tools::Tool;
 use crate::chain::Chain;
-use crate::filters::{Filter, Param};
+use crate::filters::{Filter, Param, Shape};
 use crate::pixels::ColorSpace;
 use crate::store::Preset;
 
@@ -21,6 +23,9 @@ pub enum Action {
     ChooseFile { step: usize, param: &'static Param },
     SetFile { step: usize, param: &'static Param, path: PathBuf },
     ReplaceChain { chain: Chain, label: String },
+    UseTool(Option<Tool>),
+    AddMaskPart { step: usize, shape: Shape },
+    SetBefore(Before),
     GoToHistory(usize),
     AskForEdits { with_geometry: bool },
     PasteText(String),
@@ -28,6 +33,7 @@ pub enum Action {
 
     LoadChain(PathBuf),
     SaveChain(PathBuf),
+    ExportCube(PathBuf),
     SaveVersion(String),
     DeleteVersion(String),
     SavePreset(String),

@@ -9,6 +9,7 @@ pub enum Needs {
     Nothing,
     Image,
     Edits,
+    Mask,
     Undo,
     Redo,
     Neighbours,
@@ -26,6 +27,7 @@ pub struct Spec {
 }
 
 const KEY: Modifiers = Modifiers::NONE;
+const SHIFT: Modifiers = Modifiers::SHIFT;
 const CTRL: Modifiers = Modifiers::COMMAND;
 const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
@@ -71,6 +73,7 @@ commands! {
         [
             Export: "Export…", Download, Image, CTRL + E;
             ExportMany: "Export many…", Images, Image, CTRL_SHIFT + E;
+            ExportCube: "Export the look as .cube…", Box, Edits;
         ]
         [
             Quit: "Quit", LogOut, Nothing, CTRL + Q;
@@ -98,6 +101,22 @@ commands! {
             SelectNone: "Select none", Square, Neighbours, CTRL_SHIFT + A;
         ]
     }
+    "Image" {
+        [
+            Crop: "Crop", Crop, Image, KEY + C;
+            Straighten: "Straighten", Ruler, Image, KEY + R;
+            Perspective: "Correct perspective", Scan, Image;
+        ]
+        [
+            TurnLeft: "Turn left", RotateCcwSquare, Image, CTRL + OpenBracket;
+            TurnRight: "Turn right", RotateCwSquare, Image, CTRL + CloseBracket;
+            FlipHorizontally: "Flip horizontally", FlipHorizontal2, Image, KEY + H;
+            FlipVertically: "Flip vertically", FlipVertical2, Image, SHIFT + H;
+        ]
+        [
+            PickGrey: "White balance from a grey", Pipette, Image, KEY + W;
+        ]
+    }
     "View" {
         [
             Fit: "Fit", Maximize, Image, KEY + F, CTRL + Num0;
@@ -108,6 +127,8 @@ commands! {
         [
             Split: "Split before and after", SquareSplitHorizontal, Image, KEY + S;
             SideBySide: "Side by side", Columns2, Image, KEY + Y;
+            Clipping: "Clipping warnings", TriangleAlert, Image, KEY + J;
+            MaskOverlay: "Mask overlay", Blend, Mask, KEY + O;
         ]
         [
             PreviousImage: "Previous image", ArrowLeft, Neighbours, KEY + ArrowLeft;
@@ -148,6 +169,10 @@ impl Command {
         let key = if key.symbol_or_name().is_ascii() || key == Key::Minus { key.symbol_or_name() } else { key.name() };
         let held = ctx.format_modifiers(shortcut.modifiers);
         if held.is_empty() { key.to_owned() } else { format!("{held}+{key}") }
+    }
+
+    pub fn tooltip(self, ctx: &Context) -> String {
+        format!("{}  ({})", self.title(), self.shortcut_text(ctx))
     }
 
     /// Takes the command whose shortcut was pressed. Keys that a focused control uses are left to it.

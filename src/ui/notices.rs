@@ -24,12 +24,21 @@ enum Kind {
     News,
     /// Goes with the image that it is about.
     Warning,
-    /// Stays until it is dismissed.
-    Error,
+    /// Stays until it is dismissed, or its cause is past.
+    Error(Cause),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cause {
+    /// Something that the user just did. It is past once something else has worked.
+    Move,
+    /// An export, which may have failed while the user was busy. It is past at the next one.
+    Export,
 }
 
 impl Notices {
     pub fn inform(&mut self, text: String) {
+        self.drop_errors_of(Cause::Move);
         self.0.retain(|notice| notice.kind != Kind::News);
         self.push(text, Kind::News);
     }
@@ -39,12 +48,17 @@ impl Notices {
         warnings.iter().for_each(|warning| self.push(warning.clone(), Kind::Warning));
     }
 
-    pub fn report(&mut self, error: &anyhow::Error) {
-        self.push(format!("{error:#}"), Kind::Error);
+    pub fn report(&mut self, error: &anyhow::Error, cause: Cause) {
+        self.push(format!("{error:#}"), Kind::Error(cause));
+    }
+
+    /// An error that has not been on screen yet stays.
+    pub fn drop_errors_of(&mut self, cause: Cause) {
+        self.0.retain(|notice| notice.kind != Kind::Error(cause) || notice.first_shown.is_none());
     }
 
     fn push(&mut self, text: String, kind: Kind) {
-        trace::event(if kind == Kind::Error { "error" } else { "notice" }, || text.as_str().into());
+        trace::event(if matches!(kind, Kind::Error(_)) { "error" } else { "notice" }, || text.as_str().into());
         let text = text::prose(&text);
         self.0.retain(|notice| notice.text != text);
         self.0.push(Notice { text, kind, first_shown: None });
@@ -78,14 +92,14 @@ impl Notice {
         let (icon, color) = match self.kind {
             Kind::News => (Icon::CircleCheck, theme::GOOD),
             Kind::Warning => (Icon::TriangleAlert, theme::WARNING),
-            Kind::Error => (Icon::CircleAlert, theme::ERROR),
+            Kind::Error(_) => (Icon::CircleAlert, theme::ERROR),
         };
         ui.spacing_mut().interact_size.y = theme::ICON_SIZE + 1.0;
         let contents = |ui: &mut Ui| {
             widgets::symbol(ui, icon, color);
             ui.vertical(|ui| {
                 ui.set_width(WIDTH);
-                ui.add(Label::new(&self.text).wrap().selectable(self.kind == Kind::Error));
+                ui.add(Label::new(&self.text).wrap().selectable(matches!(self.kind, Kind::Error(_))));
             });
             !widgets::icon_button(ui, Icon::X, "Dismiss").clicked()
         };

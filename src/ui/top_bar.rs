@@ -99,8 +99,7 @@ impl TopBar<'_> {
         ui.spacing_mut().item_spacing.x = 2.0;
         ui.spacing_mut().button_padding.x = theme::GAP_LARGE;
         let export = Command::Export;
-        if widgets::primary_button(ui, export.spec().icon, export.title()).on_hover_text(tooltip(ui, export)).clicked()
-        {
+        if widgets::primary_button(ui, export.spec().icon, export.title()).on_hover_text(export.tooltip(ui)).clicked() {
             actions.push(Action::Run(export));
         }
         ui.add_space(theme::GAP_LARGE);
@@ -110,12 +109,14 @@ impl TopBar<'_> {
         for (command, text) in [(Command::ActualSize, "1:1"), (Command::Fit, "Fit")] {
             let button =
                 ui.selectable_label(self.commands.lit.contains(&command), text).accessible_name(command.title());
-            actions.extend(button.on_hover_text(tooltip(ui, command)).clicked().then_some(Action::Run(command)));
+            actions.extend(button.on_hover_text(command.tooltip(ui)).clicked().then_some(Action::Run(command)));
         }
         let percent = 100.0 * self.camera.placement().scale;
         let zoom = Label::new(widgets::caption(format!("{percent:.*}%", usize::from(percent < 10.0))));
         ui.add_sized(vec2(44.0, theme::ROW_LARGE), zoom);
         ui.add_space(theme::GAP);
+        [Command::Straighten, Command::Crop].into_iter().for_each(|command| self.tool(ui, command, actions));
+        ui.add_space(theme::GAP_LARGE);
         [Command::Redo, Command::Undo].into_iter().for_each(|command| self.tool(ui, command, actions));
         ui.cursor().right()
     }
@@ -123,13 +124,8 @@ impl TopBar<'_> {
     fn tool(&self, ui: &mut Ui, command: Command, actions: &mut Actions) {
         let is_lit = self.commands.lit.contains(&command).then_some(true);
         let button = |ui: &mut Ui| widgets::icon_toggle(ui, command.spec().icon, command.title(), is_lit);
-        if ui.add_enabled_ui(self.commands.allows(command), button).inner.on_hover_text(tooltip(ui, command)).clicked()
-        {
+        if ui.add_enabled_ui(self.commands.allows(command), button).inner.on_hover_text(command.tooltip(ui)).clicked() {
             actions.push(Action::Run(command));
         }
     }
-}
-
-fn tooltip(ui: &Ui, command: Command) -> String {
-    format!("{}  ({})", command.title(), command.shortcut_text(ui))
 }

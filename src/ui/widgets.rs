@@ -2,7 +2,7 @@
 
 use eframe::egui::{
     Align, Align2, Button, Color32, ComboBox, Context, Id, InnerResponse, Key, Label, Layout, Modal, Painter, Pos2,
-    Rect, Response, RichText, Role, ScrollArea, Sense, StrokeKind, TextEdit, Ui, Vec2, WidgetInfo, vec2,
+    Rect, Response, RichText, Role, ScrollArea, Sense, StrokeKind, TextEdit, Ui, UiBuilder, Vec2, WidgetInfo, vec2,
 };
 use lucide_icons::Icon;
 
@@ -87,6 +87,26 @@ pub fn row<R>(ui: &mut Ui, leading: impl FnOnce(&mut Ui), trailing: impl FnOnce(
         });
         inner
     })
+}
+
+/// A [`row`] that can be clicked, and is lit while it is the current one of its list.
+pub fn list_row(
+    ui: &mut Ui,
+    name: &str,
+    is_current: bool,
+    leading: impl FnOnce(&mut Ui),
+    buttons: impl FnOnce(&mut Ui),
+) -> Response {
+    let shown = ui.scope_builder(UiBuilder::new().sense(Sense::click()), |ui| {
+        paint_highlight(ui, &ui.response(), is_current);
+        let indented = |ui: &mut Ui| {
+            ui.add_space(theme::GAP);
+            leading(ui);
+        };
+        row(ui, indented, buttons);
+    });
+    shown.response.widget_info(|| WidgetInfo::selected(Role::ListBoxOption, true, is_current, name));
+    shown.response
 }
 
 /// A drop-down list. Returns whether the choice changed.

@@ -7,10 +7,14 @@ mod editor;
 mod export;
 mod files;
 mod library;
+mod masks;
 mod monkey;
+mod photographer;
+mod real_tools;
 mod real_window;
 mod shell;
 mod sidecars;
+mod tools;
 mod x11;
 
 use libtest_mimic::{Arguments, Trial};
@@ -37,12 +41,15 @@ fn main() {
         export::trials,
         files::trials,
         library::trials,
+        masks::trials,
         monkey::trials,
+        photographer::trials,
         sidecars::trials,
         shell::trials,
+        tools::trials,
     ];
     let lacking = x11::lacking();
-    let real = real_window::trials().into_iter().map(|trial| match &lacking {
+    let real = real_window::trials().into_iter().chain(real_tools::trials()).map(|trial| match &lacking {
         Some(program) => trial.with_ignored_flag(true).with_kind(format!("needs {program}")),
         None => trial,
     });

@@ -49,7 +49,21 @@ fn make_a_move(editor: &mut Editor, random: &mut fastrand::Rng) {
         }
         0 | 1 => editor.press(Modifiers::COMMAND, random.choice([Key::Z, Key::Z, Key::Y]).unwrap()),
         2 => {
-            let keys = [Key::S, Key::Y, Key::F, Key::Num1, Key::Plus, Key::ArrowLeft, Key::ArrowRight, Key::Escape];
+            let keys = [
+                Key::S,
+                Key::Y,
+                Key::F,
+                Key::Num1,
+                Key::Plus,
+                Key::ArrowLeft,
+                Key::ArrowRight,
+                Key::Escape,
+                Key::C,
+                Key::R,
+                Key::W,
+                Key::O,
+                Key::J,
+            ];
             editor.key(random.choice(keys).unwrap());
         }
         3 => editor.enter(random.choice(["0", "-1", "0,5", "3", "1e99", "nan", "写真"]).unwrap()),

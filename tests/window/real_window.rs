@@ -1,6 +1,6 @@
 //! The program itself, in a real window, with mouse and keyboard. These tests need `xdotool`, `xwd` and `Xvfb`.
 //!
-//! The test binary also runs where there is no checkout, as `window real_window --nocapture`:
+//! The test binary also runs where there is no checkout, as `window real_ --nocapture`:
 //!
 //! | Variable | Meaning | Default |
 //! |---|---|---|
@@ -33,23 +33,23 @@ crate::trials![
 /// Left, top, width and height.
 type Area = [u32; 4];
 
-fn cut(image: &RgbImage, [left, top, width, height]: Area) -> RgbImage {
+pub fn cut(image: &RgbImage, [left, top, width, height]: Area) -> RgbImage {
     image.view(left, top, width, height).to_image()
 }
 
-fn mean(image: &RgbImage) -> f64 {
+pub fn mean(image: &RgbImage) -> f64 {
     image.iter().map(|&code| f64::from(code)).sum::<f64>() / image.len() as f64
 }
 
 #[track_caller]
-fn assert_same(shown: &RgbImage, expected: &RgbImage, what: &str) {
+pub fn assert_same(shown: &RgbImage, expected: &RgbImage, what: &str) {
     assert_eq!(shown.dimensions(), expected.dimensions(), "{what}");
     let differences = || shown.iter().zip(expected.iter()).map(|(a, b)| a.abs_diff(*b));
     let count = differences().filter(|&difference| difference > 0).count();
     assert!(count == 0, "{what}: {count} samples differ, by up to {}", differences().max().unwrap());
 }
 
-fn assert_device(window: &Window) {
+pub fn assert_device(window: &Window) {
     let status = window.frame["device"].as_str().unwrap();
     let device = setting("DEVICE").unwrap_or("cpu".to_owned()).to_uppercase();
     let route = setting("ROUTE").unwrap_or("host copy".to_owned());
@@ -57,7 +57,7 @@ fn assert_device(window: &Window) {
 }
 
 /// A copy, so that nothing is written beside the original.
-fn photo(sandbox: &Sandbox) -> PathBuf {
+pub fn photo(sandbox: &Sandbox) -> PathBuf {
     let Some(given) = setting("PHOTO").map(PathBuf::from) else {
         std::fs::write(sandbox.path("photo.jpg"), include_bytes!("../../assets/sample.jpg")).unwrap();
         return sandbox.path("photo.jpg");
@@ -67,13 +67,13 @@ fn photo(sandbox: &Sandbox) -> PathBuf {
     copy
 }
 
-fn add_filter(window: &mut Window, id: &str) {
+pub fn add_filter(window: &mut Window, id: &str) {
     window.type_text(&format!("/{id}"));
     window.key("Return");
     window.await_edit();
 }
 
-fn export(window: &mut Window, path: &Path) -> RgbImage {
+pub fn export(window: &mut Window, path: &Path) -> RgbImage {
     window.key("ctrl+e");
     window.key("ctrl+a");
     window.type_text(path.to_str().unwrap());

@@ -99,7 +99,7 @@ fn dialogs_fit_a_small_screen() {
     // The presets scroll, and so may lie outside.
     editor.click("Presets");
     let screen = Rect::from_min_size(Pos2::ZERO, SCREEN);
-    for menu in ["File", "Edit", "View", "Help"] {
+    for menu in ["File", "Edit", "Image", "View", "Help"] {
         editor.click(menu);
         assert_eq!(controls_outside(&editor, screen), [""; 0], "in {menu}");
         editor.key(Key::Escape);

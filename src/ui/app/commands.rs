@@ -7,6 +7,7 @@ use eframe::egui::ViewportCommand;
 
 use super::App;
 use crate::chain::Chain;
+use crate::filters::Role;
 use crate::io;
 use crate::pixels::ColorSpace;
 use crate::ui::action::Action;
@@ -18,6 +19,8 @@ use crate::ui::dialogs::desktop::{Question, Want};
 use crate::ui::dialogs::picker;
 use crate::ui::dialogs::prompts::NamePrompt;
 use crate::ui::export::Offer;
+use crate::ui::notices::Cause;
+use crate::ui::tools::Handling;
 use crate::ui::workspace::Direction;
 use crate::ui::{branding, trace};
 
@@ -31,6 +34,7 @@ impl App {
             (Needs::Nothing, true),
             (Needs::Image, history.is_some()),
             (Needs::Edits, history.is_some_and(|history| !history.chain.steps.is_empty())),
+            (Needs::Mask, self.last_masked_step().is_some()),
             (Needs::Undo, can_step(Direction::Undo)),
             (Needs::Redo, can_step(Direction::Redo)),
             (Needs::Neighbours, self.workspace.files().len() > 1),
@@ -44,6 +48,12 @@ impl App {
             (Command::ActualSize, !camera.is_fitted() && camera.placement().scale == 1.0),
             (Command::Split, self.canvas.compare == Compare::Split),
             (Command::SideBySide, self.canvas.compare == Compare::SideBySide),
+            (Command::Clipping, self.canvas.shows_clipping),
+            (Command::MaskOverlay, self.tools.mask_on_show().is_some()),
+            (Command::Crop, self.is_handling(Handling::Crop)),
+            (Command::Straighten, self.is_handling(Handling::Level)),
+            (Command::Perspective, self.is_handling(Handling::Corners)),
+            (Command::PickGrey, self.is_handling(Handling::Neutral)),
             (Command::Library, preferences.layout.shows_library),
             (Command::Filmstrip, preferences.layout.shows_filmstrip),
         ];
@@ -70,11 +80,8 @@ impl App {
             }
             Command::ForgetRecent => self.memory.preferences.recent.clear(),
             Command::LoadChain => self.ask(command.title(), Want::File, &[Chain::EXTENSION], first(Action::LoadChain)),
-            Command::SaveChain => {
-                let stem = self.workspace.path().and_then(Path::file_stem).unwrap_or_default();
-                let name = Path::new(stem).with_added_extension(Chain::EXTENSION);
-                self.ask(command.title(), Want::NewFile(name), &[Chain::EXTENSION], first(Action::SaveChain));
-            }
+            Command::SaveChain => self.ask_where_to_save(command, Chain::EXTENSION, Action::SaveChain),
+            Command::ExportCube => self.ask_where_to_save(command, io::cube::EXTENSION, Action::ExportCube),
             Command::Export | Command::ExportMany | Command::CopyImage => self.export(command)?,
             Command::Quit => self.ctx.send_viewport_cmd(ViewportCommand::Close),
 
@@ -98,12 +105,23 @@ impl App {
                 self.ask_for_name(command, own.map(|preset| preset.name.clone()).collect(), Action::SavePreset);
             }
 
+            Command::Crop => self.handle(Handling::Crop)?,
+            Command::Straighten => self.handle(Handling::Level)?,
+            Command::Perspective => self.handle(Handling::Corners)?,
+            Command::TurnLeft => self.orient(Role::QuarterTurns, 2, command.title())?,
+            Command::TurnRight => self.orient(Role::QuarterTurns, 0, command.title())?,
+            Command::FlipHorizontally => self.orient(Role::Mirror, 0, command.title())?,
+            Command::FlipVertically => self.orient(Role::Mirror, 1, command.title())?,
+            Command::PickGrey => self.handle(Handling::Neutral)?,
+
             Command::Fit => camera.fit(),
             Command::ActualSize => camera.zoom_to(1.0, None),
             Command::ZoomIn => camera.step(1.0),
             Command::ZoomOut => camera.step(-1.0),
             Command::Split => self.canvas.toggle(Compare::Split),
             Command::SideBySide => self.canvas.toggle(Compare::SideBySide),
+            Command::Clipping => self.canvas.shows_clipping ^= true,
+            Command::MaskOverlay => self.toggle_mask_overlay(),
             Command::PreviousImage => self.workspace.go_to(cursor.saturating_sub(1)),
             Command::NextImage => self.workspace.go_to(cursor + 1),
             Command::PreviousPage => self.workspace.go_to_page(self.workspace.page().saturating_sub(1)),
@@ -125,6 +143,7 @@ impl App {
         let (Some(source), Some(chain)) = (self.workspace.source().cloned(), self.chain().cloned()) else {
             return Ok(());
         };
+        self.notices.drop_errors_of(Cause::Export);
         let (folder, remembered) = (self.working_folder(), &self.memory.preferences.export);
         match command {
             Command::ExportMany => {
@@ -138,6 +157,12 @@ impl App {
             _ => self.exports.ask(source, chain, folder, remembered),
         }
         Ok(())
+    }
+
+    fn ask_where_to_save(&mut self, command: Command, extension: &'static str, then: fn(PathBuf) -> Action) {
+        let stem = self.workspace.path().and_then(Path::file_stem).unwrap_or_default();
+        let name = Path::new(stem).with_added_extension(extension);
+        self.ask(command.title(), Want::NewFile(name), &[extension], move |mut paths| then(paths.swap_remove(0)));
     }
 
     fn ask_for_name(&mut self, command: Command, taken: Vec<String>, then: fn(String) -> Action) {

@@ -6,11 +6,13 @@ use anyhow::{Result, ensure};
 
 use super::App;
 use crate::chain::{Chain, Step, Version};
+use crate::engine::Engine;
 use crate::filters::{Filter, Kind, Param, Value};
-use crate::io;
+use crate::io::{self, cube};
 use crate::store::{Folders, Preset};
 use crate::ui::action::Action;
 use crate::ui::dialogs::desktop::Want;
+use crate::ui::notices::Cause;
 use crate::ui::text;
 use crate::ui::workspace::Stamp;
 use crate::ui::workspace::{Direction, has_extension};
@@ -47,6 +49,7 @@ impl App {
         check_length(chain.steps.len())?;
         if let Some(history) = self.workspace.history_mut() {
             history.replace(chain, label, Stamp::next(false));
+            self.notices.drop_errors_of(Cause::Move);
         }
         Ok(())
     }
@@ -62,10 +65,7 @@ impl App {
     pub(super) fn save_chain(&mut self, chosen: PathBuf) {
         let Some(chain) = self.chain().cloned() else { return };
         self.errand(move || {
-            // With its own extension, a chain can never take the place of an image.
-            let is_as_chosen = has_extension(&chosen, &[Chain::EXTENSION]);
-            let path = if is_as_chosen { chosen } else { chosen.with_added_extension(Chain::EXTENSION) };
-            ensure!(is_as_chosen || !path.exists(), "{} exists; name it in full to replace it", text::readable(&path));
+            let path = with_extension(chosen, Chain::EXTENSION)?;
             chain.save(&path)?;
             Ok(Action::Inform(format!("Saved {}", text::readable(path))))
         });
@@ -85,4 +85,23 @@ impl App {
         let folders = self.setup.folders.clone();
         self.errand(move || change(&folders).map(|()| Action::SetPresets(Preset::all(&folders))));
     }
+
+    pub(super) fn export_cube(&mut self, chosen: PathBuf) {
+        let (Some(chain), engine) = (self.chain().cloned(), self.exports.engine()) else { return };
+        self.errand(move || {
+            let path = with_extension(chosen, cube::EXTENSION)?;
+            cube::save(&path, &engine.get()?.bake(&chain, Engine::USUAL_CUBE_SIZE)?, true)?;
+            Ok(Action::Inform(format!("Saved {}", text::readable(path))))
+        });
+    }
+}
+
+/// With its own extension, a file can never take the place of an image.
+fn with_extension(chosen: PathBuf, extension: &str) -> Result<PathBuf> {
+    if has_extension(&chosen, &[extension]) {
+        return Ok(chosen);
+    }
+    let path = chosen.with_added_extension(extension);
+    ensure!(!path.exists(), "{} exists; name it in full to replace it", text::readable(&path));
+    Ok(path)
 }

@@ -8,6 +8,7 @@ use lucide_icons::Icon;
 use super::App;
 use crate::chain::Step;
 use crate::ui::action::{Action, Actions, Trial};
+use crate::ui::canvas::Labels;
 use crate::ui::dialogs::Overlay;
 use crate::ui::library::Library;
 use crate::ui::status_bar::StatusBar;
@@ -17,25 +18,38 @@ use crate::ui::{notices, text, theme, widgets};
 impl App {
     /// Returns the area of the canvas, and what is being tried on it.
     pub(super) fn lay_out(&mut self, ui: &mut Ui, actions: &mut Actions) -> (Rect, Option<Trial>) {
+        // Read before any field or menu can give up the focus for the same key.
+        let tool_takes_keys =
+            !self.has_dialog() && !ui.text_edit_focused() && !ui.any_popup_open() && !ui.egui_is_using_pointer();
         self.show_bars(ui, actions);
         let mut trial = self.filter_on_trial();
         let layout = &mut self.memory.preferences.layout;
         if layout.shows_library {
             let (workspace, thumbnails) = (&self.workspace, &mut self.thumbnails);
-            trial = trial.or(Library { workspace, presets: &self.presets, thumbnails, actions }.show(ui, layout));
+            trial = trial.or(Library {
+                workspace,
+                presets: &self.presets,
+                before: &self.canvas.before,
+                thumbnails,
+                actions,
+            }
+            .show(ui, layout));
         }
         if let Some(history) = self.workspace.history_mut() {
-            let panel = self.panel.show(ui, &mut history.chain, &self.preview, layout.chain_width, actions);
+            let panel = self.panel.show(ui, &mut history.chain, &self.preview, &mut self.tools, layout, actions);
             widgets::remember_width(&panel, &mut layout.chain_width);
         }
         if layout.shows_filmstrip && self.workspace.files().len() > 1 {
             self.filmstrip.show(ui, &mut self.workspace, &mut self.thumbnails);
         }
         self.show_banners(ui, actions);
+        if let Some(history) = self.workspace.history_mut() {
+            self.tools.show_bar(ui, &mut history.chain, self.preview.extents(), tool_takes_keys, actions);
+        }
 
         let centre = CentralPanel::default().frame(Frame::new().fill(theme::CANVAS)).show(ui, |ui| {
             if self.workspace.source().is_some() {
-                self.canvas.show(ui, &self.preview, trial.as_ref().map(|trial| trial.tag.as_str()));
+                self.show_canvas(ui, trial.as_ref(), actions);
             } else if !self.workspace.is_loading() {
                 self.welcome.show(ui, &self.memory.preferences.recent, actions);
             }
@@ -45,6 +59,17 @@ impl App {
             }
         });
         (centre.response.rect, trial)
+    }
+
+    fn show_canvas(&mut self, ui: &mut Ui, trial: Option<&Trial>, actions: &mut Actions) {
+        let (before_name, has_dialog) = (self.reference().1, self.has_dialog());
+        let labels = Labels { trial: trial.map(|trial| trial.tag.as_str()), before: before_name.as_deref() };
+        let stage = self.canvas.show(ui, &self.preview, labels, self.tools.active().is_some());
+        if let (Some(stage), Some(history)) =
+            (stage.filter(|_| trial.is_none() && !has_dialog), self.workspace.history_mut())
+        {
+            actions.extend(self.tools.work(&stage, &mut history.chain).err().map(Action::Fail));
+        }
     }
 
     fn show_bars(&mut self, ui: &mut Ui, actions: &mut Actions) {

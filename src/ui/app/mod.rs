@@ -6,6 +6,7 @@ mod editing;
 mod layout;
 mod perform;
 mod quitting;
+mod tooling;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -24,10 +25,11 @@ use super::export::Exports;
 use super::filmstrip::Filmstrip;
 use super::input_queue::InputQueue;
 use super::memory::Memory;
-use super::notices::Notices;
+use super::notices::{Cause, Notices};
 use super::panel::ChainPanel;
 use super::preview::{Preview, Wanted};
 use super::thumbnails::Thumbnails;
+use super::tools::Tools;
 use super::welcome::Welcome;
 use super::workspace::History;
 use super::workspace::{Arrival, Workspace};
@@ -46,6 +48,9 @@ pub struct App {
     preview: Preview,
     thumbnails: Thumbnails,
     canvas: Canvas,
+    tools: Tools,
+    /// The place in the history at which a step was added for the active tool.
+    tool_added_step: Option<usize>,
     panel: ChainPanel,
     filmstrip: Filmstrip,
     exports: Exports,
@@ -72,6 +77,8 @@ impl App {
             preview: Preview::new(ctx, setup.device, files.clone()),
             thumbnails: Thumbnails::new(files.clone(), &setup.folders),
             canvas: Canvas::new(ctx),
+            tools: Tools::default(),
+            tool_added_step: None,
             panel: ChainPanel::default(),
             filmstrip: Filmstrip::default(),
             exports: Exports::new(setup.device, files),
@@ -138,7 +145,17 @@ impl App {
             }
         }
         self.errands.retain(|errand| !errand.deliver(actions));
-        self.exports.poll(actions);
+        let mut ended = Actions::new();
+        self.exports.poll(&mut ended);
+        for action in ended {
+            match action {
+                Action::Fail(error) => self.notices.report(&error, Cause::Export),
+                news => actions.push(news),
+            }
+        }
+        if let (Some((probe, color)), Some(history)) = (self.preview.probed.take(), self.workspace.history_mut()) {
+            actions.extend(self.tools.take_probed(probe, color, &mut history.chain).err().map(Action::Fail));
+        }
     }
 
     fn greet(&mut self, arrival: Arrival) {
@@ -151,6 +168,9 @@ impl App {
             self.memory.preferences.note_recent(&opened);
             self.thumbnails.forget();
         }
+        self.tools.put_down();
+        self.tool_added_step = None;
+        self.notices.drop_errors_of(Cause::Move);
         self.notices.warn_about_image(&source.warnings);
         self.ctx.send_viewport_cmd(ViewportCommand::Title(format!("{} – Halation", text::file_name(&source.path))));
     }
@@ -179,6 +199,7 @@ impl App {
         let (is_down, now) = (self.ctx.input(|input| input.pointer.any_down()), self.ctx.time());
         let is_edited = self.workspace.history_mut().is_some_and(|history| history.settle(is_down, now));
         if is_edited {
+            self.notices.drop_errors_of(Cause::Move);
             self.ctx.request_repaint();
         }
         self.workspace.records.save_changes();
@@ -191,11 +212,15 @@ impl App {
     fn request_pictures(&mut self, trial: Option<Trial>, window: &eframe::Frame) {
         let dragging = self.workspace.history().is_some_and(History::is_dragging);
         if let (Some(source), Some(history)) = (self.workspace.source(), self.workspace.history()) {
+            self.tools.follow(&history.chain);
+            let uncut = self.tools.uncut(&history.chain);
             let wanted = Wanted {
                 image: &source.image,
-                chain: trial.as_ref().map_or(&history.chain, |trial| &trial.chain),
+                chain: trial.as_ref().map(|trial| &trial.chain).or(uncut.as_ref()).unwrap_or(&history.chain),
                 view: self.canvas.camera.view(),
                 with_before: self.canvas.needs_before(),
+                reference: self.reference().0,
+                aids: self.aids(trial.is_some()),
                 dragging,
             };
             self.preview.request(wanted, window);

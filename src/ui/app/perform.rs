@@ -13,6 +13,7 @@ use crate::ui::action::{Action, Actions};
 use crate::ui::background::Task;
 use crate::ui::dialogs::Overlay;
 use crate::ui::dialogs::prompts::Confirmation;
+use crate::ui::notices::Cause;
 use crate::ui::text;
 use crate::ui::workspace::has_extension;
 
@@ -20,7 +21,7 @@ impl App {
     pub(super) fn perform(&mut self, actions: Actions) {
         for action in actions {
             if let Err(error) = self.perform_one(action) {
-                self.notices.report(&error);
+                self.notices.report(&error, Cause::Move);
             }
             self.ctx.request_repaint();
         }
@@ -36,6 +37,9 @@ impl App {
             Action::ChooseFile { step, param } => self.choose_file(step, param),
             Action::SetFile { step, param, path } => self.set_file(step, param, path)?,
             Action::ReplaceChain { chain, label } => self.replace_chain(chain, label)?,
+            Action::UseTool(tool) => self.use_tool(tool),
+            Action::AddMaskPart { step, shape } => self.add_mask_part(step, shape)?,
+            Action::SetBefore(before) => self.canvas.compare_with(before),
             Action::GoToHistory(position) => {
                 self.workspace.history_mut().into_iter().for_each(|history| history.go_to(position))
             }
@@ -50,6 +54,7 @@ impl App {
                 })
             }),
             Action::SaveChain(path) => self.save_chain(path),
+            Action::ExportCube(path) => self.export_cube(path),
             Action::SaveVersion(name) => self.save_version(name),
             Action::DeleteVersion(name) => {
                 self.workspace

@@ -2,18 +2,20 @@
 
 mod camera;
 mod pane;
+mod stage;
 
 use eframe::egui::{
-    Align2, ColorImage, Context, CursorIcon, Rect, Response, Role, Sense, TextureHandle, TextureOptions, Ui,
-    WidgetInfo, pos2, vec2,
+    Align2, ColorImage, Context, CursorIcon, Key, PointerButton, Rect, Response, Role, Sense, TextureHandle,
+    TextureOptions, Ui, WidgetInfo, pos2, vec2,
 };
 use lucide_icons::Icon;
 use serde_json::json;
 
 pub use self::camera::Camera;
 use self::pane::Pane;
+pub use self::stage::{Press, Sheet, Stage, tidy};
 use super::preview::{Preview, Shown};
-use super::{status_bar, theme, trace, widgets};
+use super::{status_bar, text, theme, trace, widgets};
 
 /// Points of scrolling that double the zoom.
 const SCROLL_PER_DOUBLING: f32 = 140.0;
@@ -25,9 +27,25 @@ pub enum Compare {
     SideBySide,
 }
 
+/// What the result is compared with.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Before {
+    Original,
+    Version(String),
+}
+
+/// The names of what is shown in place of the image's own edits, and in place of its original.
+#[derive(Clone, Copy)]
+pub struct Labels<'a> {
+    pub trial: Option<&'a str>,
+    pub before: Option<&'a str>,
+}
+
 pub struct Canvas {
     pub camera: Camera,
     pub compare: Compare,
+    pub before: Before,
+    pub shows_clipping: bool,
     /// The key for "before" is held.
     pub is_peeking: bool,
     /// The share of the width that shows "before".
@@ -44,6 +62,8 @@ impl Canvas {
         Self {
             camera: Camera::default(),
             compare: Compare::Off,
+            before: Before::Original,
+            shows_clipping: false,
             is_peeking: false,
             split: 0.5,
             checker: ctx.load_texture("checkerboard", squares, TextureOptions::NEAREST_REPEAT),
@@ -56,12 +76,26 @@ impl Canvas {
         self.compare = if self.compare == compare { Compare::Off } else { compare };
     }
 
+    /// Choosing something to compare with also starts the comparison.
+    pub fn compare_with(&mut self, before: Before) {
+        if before != Before::Original && self.compare == Compare::Off {
+            self.compare = Compare::Split;
+        }
+        self.before = before;
+    }
+
     pub fn needs_before(&self) -> bool {
         self.is_peeking || self.compare != Compare::Off
     }
 
-    /// Fills `ui`. `tag` names what is shown in place of the image's own edits.
-    pub fn show(&mut self, ui: &mut Ui, preview: &Preview, tag: Option<&str>) {
+    /// Fills `ui`, and returns the stage for tools once a frame of the chain is on it. With `has_tool`, the primary button is the tool's.
+    pub fn show<'a>(
+        &mut self,
+        ui: &'a mut Ui,
+        preview: &'a Preview,
+        labels: Labels,
+        has_tool: bool,
+    ) -> Option<Stage<'a>> {
         let rect = ui.available_rect_before_wrap();
         // The edges are left to the panels, which are resized there.
         let grab = vec2(ui.style().interaction.resize_grab_radius_side, 0.0);
@@ -72,43 +106,55 @@ impl Canvas {
         self.camera.viewport = left.size;
         self.camera.margin = whole.pixels(theme::GAP_HUGE).round() as usize;
 
+        let holds_space = !ui.text_edit_focused() && ui.input(|input| input.key_down(Key::Space));
         if let Some(frame) = &preview.shown {
             self.camera.image = frame.size;
-            self.navigate(ui, &response, [left, right]);
-            self.paint(ui, frame, [left, right]);
+            self.navigate(ui, &response, [left, right], !has_tool || holds_space);
+            self.paint(ui, frame, [left, right], labels.before);
             self.trace(ui, preview, frame, right);
         }
         let inner = rect.shrink(theme::GAP_LARGE);
         let stopped = preview.step_failure().and_then(|failure| preview.sent()?.chain.steps.get(failure.step));
         let stopped = stopped.map(|step| format!("Stopped before {}", step.settings.filter().name));
-        if let Some(tag) = tag.or(stopped.as_deref()) {
+        if let Some(tag) = labels.trial.or(stopped.as_deref()) {
             widgets::paint_badge(ui.painter(), inner.center_top(), Align2::CENTER_TOP, tag);
         }
         if preview.shown.as_ref().is_some_and(|frame| frame.is_draft) {
             widgets::paint_badge(ui.painter(), inner.right_bottom(), Align2::RIGHT_BOTTOM, "Draft");
         }
+        let (painter, placement) = (ui.painter_at(right.rect()), self.camera.placement());
+        Some(Stage {
+            ui,
+            response,
+            painter,
+            pane: right,
+            placement,
+            extents: preview.extents()?,
+            is_panning: holds_space,
+        })
     }
 
-    fn navigate(&mut self, ui: &Ui, response: &Response, [left, right]: [Pane; 2]) {
+    fn navigate(&mut self, ui: &Ui, response: &Response, [left, right]: [Pane; 2], has_primary: bool) {
         let camera = &mut self.camera;
-        if response.dragged() && !camera.is_fitted() {
+        if response.dragged() && (has_primary || !response.dragged_by(PointerButton::Primary)) && !camera.is_fitted() {
             camera.pan([response.drag_delta().x, response.drag_delta().y].map(|points| left.pixels(points)));
             ui.set_cursor_icon(CursorIcon::Grabbing);
         }
-        let Some(pointer) = response.hover_pos() else { return };
+        // The wheel also works over a handle.
+        let Some(pointer) = ui.pointer_hover_pos().filter(|_| response.contains_pointer()) else { return };
         let anchor = Some(if right.rect().contains(pointer) { right } else { left }.to_viewport(pointer));
         let factor =
             ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / SCROLL_PER_DOUBLING).exp2());
         if factor != 1.0 {
             camera.zoom_to(camera.placement().scale * f64::from(factor), anchor);
-        } else if response.double_clicked() && camera.is_fitted() {
+        } else if has_primary && response.double_clicked() && camera.is_fitted() {
             camera.zoom_to(1.0, anchor);
-        } else if response.double_clicked() {
+        } else if has_primary && response.double_clicked() {
             camera.fit();
         }
     }
 
-    fn paint(&mut self, ui: &Ui, frame: &Shown, [left, right]: [Pane; 2]) {
+    fn paint(&mut self, ui: &Ui, frame: &Shown, [left, right]: [Pane; 2], before: Option<&str>) {
         let divider = match self.compare {
             _ if self.is_peeking && self.compare != Compare::SideBySide => right.rect().right(),
             Compare::Off => left.rect().left(),
@@ -117,8 +163,13 @@ impl Canvas {
         };
         let (before_part, after_part) = left.rect().union(right.rect()).split_left_right_at_x(divider);
         let placement = self.camera.placement();
+        let before = match (before, &frame.before_failure) {
+            (_, Some(failure)) => format!("Before stops at {}", text::prose(failure)),
+            (Some(name), None) => format!("Before: {name}"),
+            (None, None) => "Before".to_owned(),
+        };
         let sides = [
-            (left, before_part, frame.before.unwrap_or(frame.after), "Before", Align2::LEFT_TOP),
+            (left, before_part, frame.before.unwrap_or(frame.after), before.as_str(), Align2::LEFT_TOP),
             (right, after_part, frame.after, "After", Align2::RIGHT_TOP),
         ];
         for (pane, part, texture, name, corner) in sides.into_iter().filter(|side| side.1.is_positive()) {
@@ -164,6 +215,8 @@ impl Canvas {
                 "is_draft": frame.is_draft,
                 "has_before": frame.before.is_some(),
                 "filters": preview.sent().map(|request| request.chain.steps.len()),
+                "aids": preview.sent().map(|request| format!("{:?}", request.aids)),
+                "size": [frame.size.width, frame.size.height],
                 "is_dragging": preview.sent().map(|request| request.dragging),
                 "render_ms": frame.render_ms,
                 "device": status_bar::device_summary(preview),

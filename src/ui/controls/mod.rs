@@ -9,12 +9,12 @@ pub mod number;
 pub mod slider;
 
 use anyhow::Result;
-use eframe::egui::{Button, Label, Ui};
+use eframe::egui::{Button, Label, TextEdit, Ui};
 use lucide_icons::Icon;
 
 use super::{text, theme, widgets};
 use crate::engine::Histogram;
-use crate::filters::{Kind, Param, Settings, Value};
+use crate::filters::{Kind, Param, Role, Settings, Value};
 
 const CHOICE_WIDTH: f32 = 140.0;
 
@@ -54,8 +54,7 @@ pub fn show(ui: &mut Ui, settings: &Settings, histogram: Option<&Histogram>) -> 
     for entry in plain {
         control(ui, entry);
     }
-    let unfolded_id = ui.make_persistent_id("unfolded");
-    let is_unfolded = ui.data(|data| data.get_temp(unfolded_id)).unwrap_or(false);
+    let is_unfolded = is_unfolded(ui);
     let is_dragging = ui.input(|input| input.pointer.any_down());
     let mut has_foldable = false;
     for (param, value) in advanced {
@@ -70,16 +69,28 @@ pub fn show(ui: &mut Ui, settings: &Settings, histogram: Option<&Histogram>) -> 
         }
     }
     if has_foldable {
-        let (icon, name) = if is_unfolded { (Icon::ChevronUp, "Fewer") } else { (Icon::ChevronDown, "More") };
-        let fold = Button::new((widgets::caption(name), widgets::icon(icon).size(12.0).weak())).frame(false);
-        if ui.add(fold).accessible_name(format!("{name} settings")).clicked() {
-            ui.data_mut(|data| data.insert_temp(unfolded_id, !is_unfolded));
-        }
+        more(ui, "settings");
     }
     edit
 }
 
-fn show_one(ui: &mut Ui, param: &Param, value: Option<&Value>) -> Option<Edit> {
+fn is_unfolded(ui: &Ui) -> bool {
+    let id = ui.make_persistent_id("unfolded");
+    ui.data(|data| data.get_temp(id)).unwrap_or(false)
+}
+
+/// The button that unfolds what is seldom needed. Returns whether that is unfolded.
+pub fn more(ui: &mut Ui, noun: &str) -> bool {
+    let (id, is_unfolded) = (ui.make_persistent_id("unfolded"), is_unfolded(ui));
+    let (icon, name) = if is_unfolded { (Icon::ChevronUp, "Fewer") } else { (Icon::ChevronDown, "More") };
+    let fold = Button::new((widgets::caption(name), widgets::icon(icon).size(12.0).weak())).frame(false);
+    if ui.add(fold).accessible_name(format!("{name} {noun}")).clicked() {
+        ui.data_mut(|data| data.insert_temp(id, !is_unfolded));
+    }
+    is_unfolded
+}
+
+pub fn show_one(ui: &mut Ui, param: &Param, value: Option<&Value>) -> Option<Edit> {
     let name = text::label(param.name);
     match (param.kind, value) {
         (Kind::Number(number), Some(&Value::Number(value))) => number::show(ui, param, &number, Some(value)),
@@ -105,8 +116,9 @@ fn show_one(ui: &mut Ui, param: &Param, value: Option<&Value>) -> Option<Edit> {
         (_, Some(Value::Grid(rows))) => kernel::show_grid(ui, param, rows),
         (_, Some(Value::Colors(colors))) => colors::show(ui, param, colors),
         (Kind::Grid, _) => offer(ui, param, kernel::identity()),
+        (Kind::Colors, _) if param.role == Some(Role::Neutral) => None,
         (Kind::Colors, _) => offer(ui, param, Value::Colors(vec![[0; 3], [255; 3]])),
-        (Kind::List { .. } | Kind::Curve, _) => offer(ui, param, Value::List(vec![0.0, 1.0, 0.0])),
+        (Kind::List { .. } | Kind::Curve, _) => ask_for_numbers(ui, param),
     }
 }
 
@@ -119,6 +131,20 @@ fn offer(ui: &mut Ui, param: &Param, first: Value) -> Option<Edit> {
     let name = format!("Set {}", text::label(param.name));
     let set = |ui: &mut Ui| widgets::button(ui, Icon::Plus, "Set").accessible_name(name).clicked();
     widgets::row(ui, |ui| name_label(ui, param), set).inner.then_some(Edit::Set(first))
+}
+
+/// The row of a list of numbers that has no value yet. No start would suit them all, so it is typed or pasted.
+fn ask_for_numbers(ui: &mut Ui, param: &Param) -> Option<Edit> {
+    let id = ui.make_persistent_id("numbers");
+    let mut typed: String = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_default();
+    let field = TextEdit::singleline(&mut typed).hint_text("Type numbers").desired_width(CHOICE_WIDTH - theme::GAP);
+    let field =
+        widgets::row(ui, |ui| name_label(ui, param), |ui| ui.add(field)).inner.accessible_name(text::label(param.name));
+    let edit = (field.lost_focus() && !typed.trim().is_empty()).then(|| param.parse(&typed.replace(", ", " ")).into());
+    if !matches!(edit, Some(Edit::Set(_))) {
+        ui.data_mut(|data| data.insert_temp(id, typed));
+    }
+    edit
 }
 
 /// The row above a list: its name, `tools`, and a button that restores the default.

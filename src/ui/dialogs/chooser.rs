@@ -64,6 +64,7 @@ impl Chooser {
 
     fn show_field(&mut self, ui: &mut Ui) -> Option<Vec<PathBuf>> {
         let is_entered = widgets::lead_field(&self.typed.show(ui, "Path"));
+        self.typed.restart_at_whole_path();
         let path = self.typed.path();
         let replaced = path.as_ref().filter(|path| matches!(self.question.want, Want::NewFile(_)) && path.is_file());
         match replaced {

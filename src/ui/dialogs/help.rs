@@ -9,6 +9,8 @@ const GESTURES: &[(&str, &str)] = &[
     ("Show the image before its edits", "Hold \\ or B"),
     ("Zoom at the pointer", "Wheel"),
     ("Pan", "Drag"),
+    ("Pan while a tool is in use", "Space+drag"),
+    ("Put a tool down", "Enter, Escape"),
     ("Switch between fit and 100%", "Double-click"),
     ("Reset a slider", "Double-click"),
     ("Move a slider finely", "Shift+drag"),
@@ -26,6 +28,7 @@ pub fn show(ctx: &Context) -> bool {
     let is_dismissed = widgets::dialog(ctx, Command::Shortcuts.title(), 700.0, |ui| {
         ui.spacing_mut().item_spacing = [2.0 * theme::GAP_HUGE, 0.0].into();
         ui.columns(2, |columns| {
+            columns.iter_mut().for_each(|ui| ui.spacing_mut().interact_size.y = theme::ROW - 6.0);
             for (ui, lines) in columns.iter_mut().zip(lines.chunks(lines.len().div_ceil(2))) {
                 for (effect, keys) in lines {
                     widgets::row(ui, |ui| _ = ui.label(*effect), |ui: &mut Ui| ui.label(widgets::caption(keys)));

@@ -1,6 +1,6 @@
 //! A text field for a path.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use eframe::egui::{Align, Layout, Response, Ui, vec2};
 use lucide_icons::Icon;
@@ -40,6 +40,16 @@ impl PathField {
 
     pub fn set(&mut self, path: PathBuf) {
         (self.text, self.original) = (text::readable(&path), path);
+    }
+
+    /// For a field that starts at a suggestion: a whole path that is typed after it takes its place.
+    pub fn restart_at_whole_path(&mut self) {
+        let added = self.text.strip_prefix(&text::readable(&self.original)).map(str::trim_start);
+        if let Some(whole) =
+            added.filter(|added| Path::new(added).is_absolute() || added.starts_with(&format!("~{MAIN_SEPARATOR}")))
+        {
+            self.text = whole.to_owned();
+        }
     }
 
     pub fn show(&mut self, ui: &mut Ui, name: &str) -> Response {

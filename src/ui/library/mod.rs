@@ -6,6 +6,7 @@ use eframe::egui::{Frame, Label, Panel, Response, RichText, Role, ScrollArea, Se
 use lucide_icons::Icon;
 
 use super::action::{Action, Actions, Trial};
+use super::canvas::Before;
 use super::command::Command;
 use super::thumbnails::Thumbnails;
 use super::workspace::{Record, Workspace};
@@ -15,6 +16,7 @@ use crate::store::{Layout, Preset};
 pub struct Library<'a> {
     pub workspace: &'a Workspace,
     pub presets: &'a [Preset],
+    pub before: &'a Before,
     pub thumbnails: &'a mut Thumbnails,
     pub actions: &'a mut Actions,
 }
@@ -81,6 +83,7 @@ impl Library<'_> {
         for version in &record.versions {
             let (name, is_current) = (&version.name, version.chain == record.history.chain);
             let response = list_row(ui, RichText::new(name), &format!("Version {name}"), is_current, |ui| {
+                ui.spacing_mut().item_spacing.x = 0.0;
                 let is_deleted = widgets::icon_button(ui, Icon::X, &format!("Delete version {name}")).clicked();
                 self.actions.extend(is_deleted.then(|| Action::Confirm {
                     title: "Delete this version?",
@@ -88,6 +91,14 @@ impl Library<'_> {
                     verb: "Delete",
                     then: Box::new(Action::DeleteVersion(name.clone())),
                 }));
+                let (own, title) = (Before::Version(name.clone()), format!("Compare with version {name}"));
+                let is_before = *self.before == own;
+                if widgets::icon_toggle(ui, Command::Split.spec().icon, &title, Some(is_before))
+                    .on_hover_text("Use as “before”")
+                    .clicked()
+                {
+                    self.actions.push(Action::SetBefore(if is_before { Before::Original } else { own }));
+                }
             });
             if response.clicked() {
                 self.actions
@@ -128,14 +139,5 @@ fn scrolled(id: &str, tallest: f32) -> ScrollArea {
 }
 
 fn list_row(ui: &mut Ui, text: RichText, name: &str, is_current: bool, buttons: impl FnOnce(&mut Ui)) -> Response {
-    let shown = ui.scope_builder(UiBuilder::new().sense(Sense::click()), |ui| {
-        widgets::paint_highlight(ui, &ui.response(), is_current);
-        let label = |ui: &mut Ui| {
-            ui.add_space(theme::GAP);
-            ui.add(Label::new(text).truncate());
-        };
-        widgets::row(ui, label, buttons);
-    });
-    shown.response.widget_info(|| WidgetInfo::selected(Role::ListBoxOption, true, is_current, name));
-    shown.response
+    widgets::list_row(ui, name, is_current, |ui| _ = ui.add(Label::new(text).truncate()), buttons)
 }

@@ -3,11 +3,13 @@
 use eframe::egui::{Button, Frame, Label, Popup, Role, Sense, Ui, UiBuilder, WidgetInfo, vec2};
 use lucide_icons::Icon;
 
+use super::blending;
 use crate::chain::{Chain, Step};
 use crate::engine::Histogram;
 use crate::filters::Settings;
 use crate::ui::action::{Action, Actions};
 use crate::ui::controls::{self, Edit};
+use crate::ui::tools::{Handling, Tool, Tools};
 use crate::ui::{text, theme, widgets};
 
 pub struct Card<'a> {
@@ -32,10 +34,21 @@ pub enum CardAction {
 }
 
 impl Card<'_> {
-    pub fn show(&self, ui: &mut Ui, step: &mut Step, actions: &mut Actions) -> Option<CardAction> {
+    pub fn show(&self, ui: &mut Ui, step: &mut Step, tools: &mut Tools, actions: &mut Actions) -> Option<CardAction> {
         let shown = theme::card().show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = theme::GAP_SMALL;
-            let action = self.header(ui, step);
+            // Blending unfolds by itself where it is in use, and then stays until it is folded.
+            let blending_id = ui.make_persistent_id("blending");
+            let is_in_hand = matches!(tools.active(), Some(Tool::MaskPart { step, .. }) if step == self.index);
+            let was_blending =
+                is_in_hand || ui.data(|data| data.get_temp(blending_id)).unwrap_or(!step.blend.is_plain());
+            let mut is_blending = was_blending && !self.is_folded;
+            let mut action = self.header(ui, step, &mut is_blending);
+            if is_blending || (was_blending && !self.is_folded) {
+                ui.data_mut(|data| data.insert_temp(blending_id, is_blending));
+                actions.extend((is_in_hand && !is_blending).then_some(Action::UseTool(None)));
+                action = action.or(self.is_folded.then_some(CardAction::Fold));
+            }
             let body = Frame::new().inner_margin(vec2(theme::GAP_SMALL, 2.0));
             if let Some(failure) = self.failure {
                 body.show(ui, |ui| widgets::message(ui, Icon::CircleAlert, theme::ERROR, &text::prose(failure)));
@@ -44,13 +57,36 @@ impl Card<'_> {
                 // The id is fixed, so that a control keeps its drag when an error appears above it.
                 ui.scope_builder(UiBuilder::new().scope_id(ui.make_persistent_id("controls")), |ui| {
                     ui.multiply_opacity(if step.enabled { 1.0 } else { 0.45 });
-                    body.show(ui, |ui| self.controls(ui, &mut step.settings, actions));
+                    body.show(ui, |ui| {
+                        self.tool_buttons(ui, &step.settings, tools, actions);
+                        self.controls(ui, &mut step.settings, actions);
+                    });
                     ui.add_space(2.0);
                 });
+            }
+            if is_blending && !step.is_geometry() {
+                let shown = ui.scope_builder(UiBuilder::new().scope_id(blending_id), |ui| {
+                    ui.multiply_opacity(if step.enabled { 1.0 } else { 0.45 });
+                    body.show(ui, |ui| blending::show(ui, self.index, &mut step.blend, tools, actions));
+                });
+                if !was_blending {
+                    shown.response.scroll_to_me(None);
+                }
             }
             action
         });
         shown.inner
+    }
+
+    fn tool_buttons(&self, ui: &mut Ui, settings: &Settings, tools: &Tools, actions: &mut Actions) {
+        for handling in Handling::ALL {
+            let (tool, (role, icon, name, _)) = (Tool::Step(self.index, handling), handling.spec());
+            let is_active = tools.active() == Some(tool);
+            let button = Button::new((widgets::icon(icon), name)).gap(6.0).selected(is_active);
+            if settings.filter().playing(role).is_some() && ui.add(button).accessible_name(name).clicked() {
+                actions.push(Action::UseTool((!is_active).then_some(tool)));
+            }
+        }
     }
 
     fn controls(&self, ui: &mut Ui, settings: &mut Settings, actions: &mut Actions) {
@@ -65,7 +101,7 @@ impl Card<'_> {
     }
 
     /// A click on the header folds the card, and a drag moves it.
-    fn header(&self, ui: &mut Ui, step: &mut Step) -> Option<CardAction> {
+    fn header(&self, ui: &mut Ui, step: &mut Step, is_blending: &mut bool) -> Option<CardAction> {
         let filter = step.settings.filter();
         let is_enabled = step.enabled;
         let title = |ui: &mut Ui| {
@@ -79,7 +115,7 @@ impl Card<'_> {
             }
         };
         let scope = UiBuilder::new().sense(Sense::click_and_drag());
-        let shown = ui.scope_builder(scope, |ui| widgets::row(ui, title, |ui| buttons(ui, step)).inner);
+        let shown = ui.scope_builder(scope, |ui| widgets::row(ui, title, |ui| buttons(ui, step, is_blending)).inner);
         let (response, name) = (shown.response, format!("Step {}: {}", self.index + 1, filter.name));
         response.widget_info(|| WidgetInfo::selected(Role::DisclosureTriangle, true, !self.is_folded, &name));
         let chosen = Popup::context_menu(&response).show(|ui| self.menu(ui)).and_then(|menu| menu.inner);
@@ -108,7 +144,7 @@ impl Card<'_> {
 }
 
 /// Laid out from the right. Returns whether the step is to be removed.
-fn buttons(ui: &mut Ui, step: &mut Step) -> bool {
+fn buttons(ui: &mut Ui, step: &mut Step, is_blending: &mut bool) -> bool {
     let filter = step.settings.filter();
     let button = |ui: &mut Ui, icon, verb: &str| widgets::icon_button(ui, icon, &format!("{verb} {}", filter.name));
     ui.spacing_mut().item_spacing.x = 0.0;
@@ -118,6 +154,12 @@ fn buttons(ui: &mut Ui, step: &mut Step) -> bool {
     let defaults = Settings::defaults(filter);
     if ui.add_enabled_ui(step.settings != defaults, |ui| button(ui, Icon::RotateCcw, "Reset")).inner.clicked() {
         step.settings = defaults;
+    }
+    if !step.is_geometry() {
+        let (name, is_lit) = (format!("Blend and mask {}", filter.name), *is_blending || !step.blend.is_plain());
+        *is_blending ^= widgets::icon_toggle(ui, Icon::Blend, &name, Some(is_lit))
+            .on_hover_text("Opacity, blend mode and mask")
+            .clicked();
     }
     is_removed
 }

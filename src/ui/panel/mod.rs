@@ -1,5 +1,6 @@
-//! The panel at the right: the histogram, and the chain as a list of cards.
+//! The panel at the right: the scopes, and the chain as a list of cards.
 
+mod blending;
 mod card;
 
 use std::collections::HashSet;
@@ -11,14 +12,18 @@ use self::card::{Card, CardAction};
 use super::action::{Action, Actions};
 use super::command::Command;
 use super::preview::Preview;
-use super::{histogram, theme, widgets};
+use super::scopes::Scopes;
+use super::tools::Tools;
+use super::{theme, widgets};
 use crate::chain::{Chain, Step};
+use crate::store::Layout;
 
 /// A step's filter, and how many earlier steps have the same one. It outlasts most reordering.
 type StepKey = (&'static str, usize);
 
 #[derive(Default)]
 pub struct ChainPanel {
+    scopes: Scopes,
     folded: HashSet<StepKey>,
     /// A step that is to be unfolded and scrolled to.
     revealed: Option<usize>,
@@ -34,16 +39,15 @@ impl ChainPanel {
         ui: &mut Ui,
         chain: &mut Chain,
         preview: &Preview,
-        width: f32,
+        tools: &mut Tools,
+        layout: &mut Layout,
         actions: &mut Actions,
     ) -> Response {
-        // Errors and times belong here only while the preview shows this chain, and not one on trial.
-        let is_current = preview.sent().is_some_and(|request| request.chain == *chain);
-        let panel = Panel::right("chain").default_size(width).size_range(300.0..=520.0);
+        let panel = Panel::right("chain").default_size(layout.chain_width).size_range(300.0..=520.0);
         let shown = panel.frame(theme::scrolling_panel(theme::GAP_LARGE)).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = theme::GAP;
             Frame::new().inner_margin(theme::GUTTER).show(ui, |ui| {
-                histogram::show(ui, preview.histogram.as_deref());
+                ui.scope(|ui| self.scopes.show(ui, &mut layout.plot, preview, actions));
                 let add = |ui: &mut Ui| widgets::button(ui, Icon::Plus, Command::AddFilter.title()).clicked();
                 if widgets::row(ui, |ui| _ = ui.label(widgets::strong("Filters")), add).inner {
                     actions.push(Action::Run(Command::AddFilter));
@@ -53,13 +57,15 @@ impl ChainPanel {
                 if chain.steps.is_empty() {
                     show_advice(ui);
                 }
-                self.cards(ui, chain, preview, is_current, actions);
+                self.cards(ui, chain, preview, tools, actions);
             });
         });
         shown.response
     }
 
-    fn cards(&mut self, ui: &mut Ui, chain: &mut Chain, preview: &Preview, is_current: bool, actions: &mut Actions) {
+    fn cards(&mut self, ui: &mut Ui, chain: &mut Chain, preview: &Preview, tools: &mut Tools, actions: &mut Actions) {
+        // Errors and times belong here only while the preview shows this chain, and not one on trial.
+        let is_current = preview.sent().is_some_and(|request| request.chain == *chain);
         let (mut rects, mut acted) = (Vec::new(), None);
         let (count, revealed) = (chain.steps.len(), self.revealed.take());
         for (index, key) in keys(chain).into_iter().enumerate() {
@@ -76,7 +82,7 @@ impl ChainPanel {
                 histogram: preview.input_histograms.get(index).and_then(Option::as_deref),
             };
             let scope = UiBuilder::new().scope_id(ui.make_persistent_id(key));
-            let shown = ui.scope_builder(scope, |ui| card.show(ui, &mut chain.steps[index], actions));
+            let shown = ui.scope_builder(scope, |ui| card.show(ui, &mut chain.steps[index], tools, actions));
             if revealed == Some(index) {
                 ui.scroll_to_rect(shown.response.rect, None);
             }

@@ -12,7 +12,8 @@ use eframe::egui::{Context, TextureId};
 use self::surface::Surface;
 use crate::chain::Chain;
 use crate::engine::{
-    Device, DeviceChoice, Event, Frame, Histogram, Pixels, Placement, Request, Route, StepError, View, Worker,
+    Aids, Device, DeviceChoice, Event, Extent, Frame, Histogram, Pixels, Placement, Probe, Reference, Request, Route,
+    ScopeCounts, StepError, View, Worker,
 };
 use crate::filters::Files;
 use crate::pixels::{Image, Size};
@@ -32,6 +33,9 @@ pub struct Preview {
     pub shown: Option<Shown>,
     pub histogram: Option<Arc<Histogram>>,
     pub input_histograms: Vec<Option<Arc<Histogram>>>,
+    pub scope: Option<Arc<ScopeCounts>>,
+    /// The colour that the last request's probe found.
+    pub probed: Option<(Probe, [f64; 3])>,
     pub device: Option<Device>,
     /// Why frames go through the host although CUDA makes them.
     pub interop_failure: Option<String>,
@@ -44,12 +48,14 @@ pub struct Shown {
     pub generation: u64,
     pub after: TextureId,
     pub before: Option<TextureId>,
+    pub before_failure: Option<String>,
     pub viewport: Size,
     pub size: Size,
     pub placement: Placement,
     pub route: Route,
     pub is_draft: bool,
     pub render_ms: f32,
+    extents: Vec<Extent>,
     step_ms: Vec<Option<f32>>,
     failure: Option<StepError>,
 }
@@ -60,6 +66,8 @@ pub struct Wanted<'a> {
     pub chain: &'a Chain,
     pub view: View,
     pub with_before: bool,
+    pub reference: Reference,
+    pub aids: Aids,
     pub dragging: bool,
 }
 
@@ -78,6 +86,8 @@ impl Preview {
             shown: None,
             histogram: None,
             input_histograms: Vec::new(),
+            scope: None,
+            probed: None,
             device: None,
             interop_failure: None,
             failure: None,
@@ -99,13 +109,16 @@ impl Preview {
 
     /// Sends a request, unless the last one already covers what is wanted.
     pub fn request(&mut self, wanted: Wanted, window: &eframe::Frame) {
-        let Wanted { image, chain, view, with_before, dragging } = wanted;
+        let Wanted { image, chain, view, with_before, reference, aids, dragging } = wanted;
+        // Another reference costs time, so it is only asked for while it is on show.
+        let reference = if with_before { reference } else { Reference::Original };
         let can_interop = window.gl().is_some() && self.interop_failure.is_none();
         let route = if can_interop { Route::Interop } else { Route::HostCopy };
         let same_image = self.sent.as_ref().filter(|sent| Arc::ptr_eq(&sent.image.color, &image.color));
         let same_chain = same_image.filter(|sent| sent.chain == *chain);
         if same_chain.is_some_and(|sent| {
-            (&sent.view, sent.dragging, sent.route) == (&view, dragging, route) && (sent.with_before || !with_before)
+            (&sent.view, sent.aids, sent.dragging, sent.route) == (&view, aids, dragging, route)
+                && (!with_before || (sent.with_before && sent.reference == reference))
         }) {
             return;
         }
@@ -127,8 +140,8 @@ impl Preview {
             with_before,
             dragging,
             route,
-            reference: Default::default(),
-            aids: Default::default(),
+            reference,
+            aids,
         };
         self.worker.send(request.clone());
         self.sent = Some(request);
@@ -150,6 +163,9 @@ impl Preview {
                 Event::Frame(frame) => {
                     self.histogram = frame.histogram.clone().or(self.histogram.take());
                     self.input_histograms = frame.input_histograms.clone();
+                    self.scope = frame.scope.clone();
+                    let asked = self.sent.as_ref().filter(|sent| sent.generation == frame.generation);
+                    self.probed = asked.and_then(|sent| sent.aids.probe.zip(frame.probed));
                     self.failure = None;
                     newest = Some(frame);
                 }
@@ -172,11 +188,37 @@ impl Preview {
     }
 
     fn load(&mut self, ctx: &Context, window: &mut eframe::Frame, frame: Frame) -> Result<Shown> {
-        let Frame { generation, viewport, size, placement, is_draft, render_ms, step_ms, failure, .. } = frame;
+        let Frame {
+            generation,
+            viewport,
+            size,
+            placement,
+            is_draft,
+            render_ms,
+            step_ms,
+            failure,
+            before_failure,
+            extents,
+            ..
+        } = frame;
         let route = if matches!(frame.after, Pixels::Device(_)) { Route::Interop } else { Route::HostCopy };
         let after = self.surfaces[0].load(ctx, window, &frame.after, viewport)?;
         let before = frame.before.map(|pixels| self.surfaces[1].load(ctx, window, &pixels, viewport)).transpose()?;
-        Ok(Shown { generation, after, before, viewport, size, placement, route, is_draft, render_ms, step_ms, failure })
+        Ok(Shown {
+            generation,
+            after,
+            before,
+            before_failure,
+            extents,
+            viewport,
+            size,
+            placement,
+            route,
+            is_draft,
+            render_ms,
+            step_ms,
+            failure,
+        })
     }
 
     /// The last request.
@@ -191,6 +233,11 @@ impl Preview {
 
     pub fn step_ms(&self, step: usize) -> Option<f32> {
         *self.shown_for_chain()?.step_ms.get(step)?
+    }
+
+    /// Those of each step's input, then that of the result.
+    pub fn extents(&self) -> Option<&[Extent]> {
+        Some(&self.shown_for_chain()?.extents)
     }
 
     pub fn step_failure(&self) -> Option<&StepError> {

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::chain::{Chain, Step};
-use crate::filters::Value;
+use crate::filters::{Blend, Settings, Value};
 use crate::ui::text;
 
 const MOST_ENTRIES: usize = 1000;
@@ -135,8 +135,15 @@ fn describe(before: &Chain, after: &Chain) -> (String, Option<Subject>) {
     if old.enabled != new.enabled {
         return (format!("{} {}", name(new), if new.enabled { "on" } else { "off" }), None);
     }
+    if old.blend != new.blend && old.settings == new.settings {
+        let (change, number) = describe_blend(&old.blend, &new.blend);
+        return (format!("{}: {change}", name(new)), number.map(|number| (index, number)));
+    }
     let changed: Vec<_> = new.settings.iter().filter(|(param, value)| old.settings.get(param.name) != *value).collect();
-    let [(param, value)] = changed[..] else { return (format!("Reset {}", name(new)), None) };
+    let [(param, value)] = changed[..] else {
+        let is_reset = new.settings == Settings::defaults(new.settings.filter());
+        return (format!("{} {}", if is_reset { "Reset" } else { "Adjust" }, name(new)), None);
+    };
     let label = format!("{}: {}", name(new), text::label(param.name));
     match value {
         Some(Value::Number(number)) => (format!("{label} {}", text::number(*number)), Some((index, param.name))),
@@ -144,4 +151,25 @@ fn describe(before: &Chain, after: &Chain) -> (String, Option<Subject>) {
         Some(_) => (label, None),
         None => (format!("{label} not set"), Some((index, param.name))),
     }
+}
+
+/// Names a change, and the number that it changed, if that is all.
+fn describe_blend(old: &Blend, new: &Blend) -> (String, Option<&'static str>) {
+    let (before, after) = (&old.mask.parts, &new.mask.parts);
+    let same = before.iter().zip(after).take_while(|(before, after)| before == after).count();
+    if old.opacity != new.opacity {
+        return (format!("Opacity {}%", text::number(100.0 * new.opacity)), Some("opacity"));
+    }
+    if before == after && old.mask.feather != new.mask.feather {
+        return (format!("Feather {}%", text::number(new.mask.feather)), Some("mask feather"));
+    }
+    let change = match (before.get(same), after.get(same)) {
+        _ if old.mode != new.mode => text::label(new.mode),
+        (Some(part), _) if after.len() < before.len() => format!("Remove {}", part.shape().name().to_lowercase()),
+        (None, Some(part)) => format!("Add {}", part.shape().name().to_lowercase()),
+        (Some(old), Some(new)) if old.strokes != new.strokes => "Stroke".to_owned(),
+        (_, Some(part)) => part.shape().name().to_owned(),
+        (_, None) => "Invert mask".to_owned(),
+    };
+    (change, None)
 }
