@@ -110,8 +110,8 @@ commands! {
         [
             TurnLeft: "Turn left", RotateCcwSquare, Image, CTRL + OpenBracket;
             TurnRight: "Turn right", RotateCwSquare, Image, CTRL + CloseBracket;
-            FlipHorizontally: "Flip horizontally", FlipHorizontal2, Image, KEY + H;
-            FlipVertically: "Flip vertically", FlipVertical2, Image, SHIFT + H;
+            FlipHorizontally: "Flip horizontally", FlipVertical2, Image, KEY + H;
+            FlipVertically: "Flip vertically", FlipHorizontal2, Image, SHIFT + H;
         ]
         [
             PickGrey: "White balance from a grey", Pipette, Image, KEY + W;

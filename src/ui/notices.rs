@@ -34,6 +34,8 @@ pub enum Cause {
     Move,
     /// An export, which may have failed while the user was busy. It is past at the next one.
     Export,
+    /// The preferences cannot be read or kept, which lasts.
+    Settings,
 }
 
 impl Notices {

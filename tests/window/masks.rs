@@ -84,7 +84,7 @@ fn a_stroke_is_painted_erased_and_undone() {
 }
 
 fn ranges_are_picked_from_the_image() {
-    let bands = [[200, 30, 30], [230, 230, 60], [10, 10, 60]];
+    let bands = [[200, 30, 30], [230, 230, 60], [0, 0, 60]];
     for shape in ["colour range", "luminance range"] {
         let mut editor = masked(open_with(|x, _| bands[x as usize / 200]), shape);
         editor.key(Key::O);

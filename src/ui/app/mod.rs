@@ -167,10 +167,11 @@ impl App {
             self.canvas.camera.fit();
             self.memory.preferences.note_recent(&opened);
             self.thumbnails.forget();
+        } else {
+            self.notices.drop_errors_of(Cause::Move);
         }
         self.tools.put_down();
         self.tool_added_step = None;
-        self.notices.drop_errors_of(Cause::Move);
         self.notices.warn_about_image(&source.warnings);
         self.ctx.send_viewport_cmd(ViewportCommand::Title(format!("{} – Halation", text::file_name(&source.path))));
     }
@@ -203,8 +204,10 @@ impl App {
             self.ctx.request_repaint();
         }
         self.workspace.records.save_changes();
-        let problem = self.memory.save_changes();
-        self.perform(problem.map(Action::Fail).into_iter().collect());
+        if let Some(problem) = self.memory.save_changes() {
+            self.notices.report(&problem, Cause::Settings);
+            self.ctx.request_repaint();
+        }
         is_edited
     }
 

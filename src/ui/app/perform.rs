@@ -109,6 +109,7 @@ impl App {
             ensure!(self.chain().is_some(), "{} is a chain: open an image for it first", text::file_name(path));
             return self.perform_one(Action::LoadChain(path.clone()));
         }
+        self.notices.drop_errors_of(Cause::Move);
         self.workspace.open(&self.ctx, paths);
         Ok(())
     }

@@ -84,6 +84,7 @@ impl App {
         };
         masked.blend.mask.push(part)?;
         let part = masked.blend.mask.parts.len() - 1;
+        self.tools.brush.erases = false;
         // A gradient has its lines. The others show only by their tint.
         self.tools.shows_mask |= !matches!(shape, Shape::Linear | Shape::Radial);
         self.use_tool(Some(Tool::MaskPart { step, part }));

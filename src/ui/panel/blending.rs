@@ -8,7 +8,7 @@ use crate::filters::{Blend, Mask, Number, Param, Part, Shape, Stroke, Value};
 use crate::ui::action::{Action, Actions};
 use crate::ui::controls::{self, Edit};
 use crate::ui::tools::{Tool, Tools, icon_of};
-use crate::ui::{text, theme, widgets};
+use crate::ui::{theme, widgets};
 
 const OPACITY: Param =
     Param::number("opacity", Number::range(0.0, 100.0).default(100.0).unit("%"), Blend::OPACITY.help);
@@ -39,8 +39,13 @@ pub fn show(ui: &mut Ui, step: usize, blend: &mut Blend, tools: &mut Tools, acti
     let mut removed = None;
     for (index, part) in mask.parts.iter_mut().enumerate() {
         let tool = Tool::MaskPart { step, part: index };
-        let is_removed = ui.push_id(index, |ui| show_part(ui, tool, index, part, tools, actions)).inner;
-        removed = removed.or(is_removed.then_some(index));
+        let shown = ui.push_id(index, |ui| show_part(ui, tool, index, part, tools, actions));
+        removed = removed.or(shown.inner.then_some(index));
+        let (id, is_active) = (ui.make_persistent_id((index, "active")), tools.active() == Some(tool));
+        if is_active && !ui.data(|data| data.get_temp(id)).unwrap_or(false) {
+            shown.response.scroll_to_me(None);
+        }
+        ui.data_mut(|data| data.insert_temp(id, is_active));
     }
     if let Some(index) = removed {
         mask.parts.remove(index);
@@ -86,8 +91,9 @@ fn show_part(ui: &mut Ui, tool: Tool, index: usize, part: &mut Part, tools: &mut
 }
 
 fn show_params(ui: &mut Ui, part: &mut Part) -> Result<()> {
-    // Places are always set by the handles, so unlike a filter's they stay folded even when set.
-    let (places, others): (Vec<_>, Vec<_>) = part.iter().partition(|(param, _)| param.advanced);
+    // Places are set by the handles, so they stay folded. A colour starts with a click on the image.
+    let (places, others): (Vec<_>, Vec<_>) =
+        part.iter().filter(|(_, value)| value.is_some()).partition(|(param, _)| param.advanced);
     let mut edit = None;
     let mut show = |ui: &mut Ui, entries: &[(&'static Param, Option<&Value>)]| {
         for &(param, value) in entries {
@@ -119,7 +125,7 @@ fn show_brush(ui: &mut Ui, brush: &mut Stroke, actions: &mut Actions) {
 
 /// The new value, if the user gave one.
 fn control(ui: &mut Ui, param: &Param, value: Value, actions: &mut Actions) -> Option<Value> {
-    match ui.push_id(text::label(param.name), |ui| controls::show_one(ui, param, Some(&value))).inner? {
+    match ui.push_id(param.name, |ui| controls::show_one(ui, param, Some(&value))).inner? {
         Edit::Set(value) => return Some(value),
         Edit::Reset => return param.default_value(),
         Edit::Refused(error) => actions.push(Action::Fail(error)),
