@@ -1,10 +1,12 @@
-//! Runs a program on the CPU, one instruction at a time over a block of pixels.
+//! Runs a program on the CPU, one step at a time over a block of pixels.
 
 use std::cell::Cell;
 
 use fearless_simd::{Level, f32x4, f32x16, i32x16, mask32x16, prelude::*, u32x16};
 
-use super::{Instruction, Load, Opcode, Program};
+use super::schedule::{Operand, Operation, Place, Schedule, Step};
+use super::series::{exp2, log2};
+use super::{Load, Opcode, Program};
 use crate::pixels::Sample;
 use crate::vectorized;
 
@@ -17,215 +19,206 @@ const GROUPS: usize = 16;
 #[repr(C, align(64))]
 struct Group([u32; LANES]);
 
-/// Where a value lies in the machine's memory. A constant takes one group, not a whole register.
-#[derive(Clone, Copy, Default)]
-struct Place {
-    start: usize,
-    is_constant: bool,
-}
-
-enum Step<'a> {
-    Load(Load, Place),
-    Position(usize, Place),
-    Apply(Opcode, [Place; 3], Place),
-    Fetch { table: &'a [u32], row: Place, result: Place },
-    FetchQuads { table: &'a [[f32; 4]], row: Place, results: [Option<Place>; 4] },
-}
+/// One spare group keeps registers off each other's cache sets.
+type Register = [Group; GROUPS + 1];
+/// A step reads some registers while it writes another.
+type Shared = [Cell<Group>; GROUPS + 1];
 
 pub struct Machine<'a> {
-    steps: Vec<Step<'a>>,
-    outputs: Vec<Place>,
-    memory: Vec<Group>,
+    schedule: Schedule<'a>,
+    /// The last one takes the columns that nobody wants.
+    memory: Vec<Register>,
     level: Level,
 }
 
 impl<'a> Machine<'a> {
     pub fn new(program: &'a Program, level: Level) -> Self {
-        let (places, mut memory) = allocate(program);
-        // What columns that nobody wants are written to, and room to take any place as a register.
-        memory.extend([Group([0; LANES]); GROUPS]);
-        let mut steps = Vec::new();
-        for (index, (instruction, &result)) in program.code.iter().zip(&places).enumerate() {
-            steps.push(match *instruction {
-                Instruction::Literal(_) | Instruction::Argument(_) => continue,
-                Instruction::Load(load) => Step::Load(load, result),
-                Instruction::Position(axis) => Step::Position(axis, result),
-                Instruction::Apply(opcode, ref operands) => Step::Apply(
-                    opcode,
-                    [0, 1, 2].map(|operand| places[operands[operand.min(operands.len() - 1)]]),
-                    result,
-                ),
-                Instruction::Fetch { table, width: 1, row, .. } => Step::Fetch {
-                    table: bytemuck::cast_slice(program.tables[table].values()),
-                    row: places[row],
-                    result,
-                },
-                Instruction::Fetch { .. } if program.repeats_a_fetch(index) => continue,
-                Instruction::Fetch { table, row, .. } => {
-                    let mut results = [None; 4];
-                    program.fetches_with(index).for_each(|(value, column)| results[column] = Some(places[value]));
-                    Step::FetchQuads { table: program.tables[table].values().as_chunks().0, row: places[row], results }
-                }
-            });
-        }
-        Self { steps, outputs: program.outputs.iter().map(|&output| places[output]).collect(), memory, level }
+        let schedule = Schedule::new(program);
+        let memory = schedule.registers.iter().chain(&[0]).map(|&bits| [Group([bits; LANES]); GROUPS + 1]).collect();
+        Self { schedule, memory, level }
     }
 
     /// Computes up to [`BLOCK`] pixels from `first` on. `samples` gives a plane's bytes from the first of them on.
     pub fn run<'s>(&mut self, first: [i64; 2], count: usize, samples: &dyn Fn(Load) -> &'s [u8]) {
-        vectorized!(self.level, simd => self.run_with(simd, first, count, samples));
+        vectorized!(self.level, simd => for (step, result) in &self.schedule.steps {
+            run_step(simd, step, *result, &mut self.memory, first, count, samples);
+        });
     }
 
     pub fn output(&self, output: usize) -> &[f32] {
-        bytemuck::cast_slice(&self.memory[self.outputs[output].start..][..GROUPS])
-    }
-
-    #[inline(always)]
-    fn run_with<'s, S: Simd>(&mut self, simd: S, first: [i64; 2], count: usize, samples: &dyn Fn(Load) -> &'s [u8]) {
-        let unwanted = Place { start: self.memory.len() - GROUPS, is_constant: false };
-        for step in &self.steps {
-            if let Step::Load(load, result) = *step {
-                let out = &mut bytemuck::cast_slice_mut(&mut self.memory[result.start..][..GROUPS])[..count];
-                match load.sample {
-                    Sample::U8 => widen::<u8>(samples(load), out),
-                    Sample::U16 => widen::<u16>(samples(load), out),
-                    Sample::F32 => widen::<u32>(samples(load), out),
-                }
-                continue;
-            }
-            if let Step::Fetch { table, row, result } = *step {
-                fetch(table, &mut self.memory, row, result);
-                continue;
-            }
-            let memory = Cell::from_mut(&mut self.memory[..]).as_slice_of_cells();
-            let at = |place: Place| Register {
-                groups: memory[place.start..].first_chunk().expect("a register lies in memory"),
-                mask: if place.is_constant { 0 } else { GROUPS - 1 },
-            };
-            match *step {
-                Step::Load(..) | Step::Fetch { .. } => {}
-                Step::Position(axis, result) => (0..GROUPS).for_each(|group| {
-                    at(result).set(
-                        group,
-                        std::array::from_fn(|lane| first[axis] as u32 + ((1 - axis) * (group * LANES + lane)) as u32),
-                    );
-                }),
-                Step::Apply(opcode, [a, b, c], result) => apply(simd, opcode, [at(a), at(b), at(c)], at(result)),
-
-                Step::FetchQuads { table, row, results: [a, b, c, None] } => {
-                    let column = |place: Option<Place>| at(place.unwrap_or(unwanted));
-                    fetch_quads(simd, table, at(row), [column(a), column(b), column(c)]);
-                }
-                Step::FetchQuads { table, row, results } => {
-                    fetch_quads(simd, table, at(row), results.map(|place| at(place.unwrap_or(unwanted))));
-                }
-            }
-        }
-    }
-}
-
-/// Gives each value a place, reusing the registers of those that are no longer needed.
-fn allocate(program: &Program) -> (Vec<Place>, Vec<Group>) {
-    let mut last_use = vec![0; program.code.len()];
-    for (index, instruction) in program.code.iter().enumerate() {
-        instruction.operands().iter().for_each(|&operand| last_use[operand] = index);
-    }
-    program.outputs.iter().for_each(|&output| last_use[output] = usize::MAX);
-
-    let (mut places, mut memory, mut free) = (Vec::<Place>::new(), Vec::new(), Vec::new());
-    for (index, instruction) in program.code.iter().enumerate() {
-        let constant = match *instruction {
-            Instruction::Literal(bits) => Some(bits),
-            Instruction::Argument(slot) => Some(program.arguments[slot]),
-            _ => None,
-        };
-        let is_constant = constant.is_some() && last_use[index] != usize::MAX;
-        let start = if constant.is_some() { None } else { free.pop() }.unwrap_or(memory.len());
-        if start == memory.len() {
-            // One spare group keeps registers off each other's cache sets.
-            memory.resize(start + if is_constant { 1 } else { GROUPS + 1 }, Group([constant.unwrap_or(0); LANES]));
-        }
-        places.push(Place { start, is_constant });
-        if constant.is_some() {
-            last_use[index] = usize::MAX;
-        }
-        for &operand in instruction.operands() {
-            if last_use[operand] == index && !free.contains(&places[operand].start) {
-                free.push(places[operand].start);
-            }
-        }
-    }
-    (places, memory)
-}
-
-#[derive(Clone, Copy)]
-struct Register<'m> {
-    groups: &'m [Cell<Group>; GROUPS],
-    mask: usize,
-}
-
-impl Register<'_> {
-    #[inline(always)]
-    fn get(self, group: usize) -> [u32; LANES] {
-        self.groups[group & self.mask & (GROUPS - 1)].get().0
-    }
-
-    #[inline(always)]
-    fn set(self, group: usize, lanes: [u32; LANES]) {
-        self.groups[group].set(Group(lanes));
+        bytemuck::cast_slice(&self.memory[self.schedule.outputs[output] as usize][..GROUPS])
     }
 }
 
 #[inline(always)]
-fn widen<T: bytemuck::Pod + Into<u32>>(bytes: &[u8], out: &mut [u32]) {
+fn lanes<T: bytemuck::Pod>(register: &mut Register) -> &mut [T] {
+    bytemuck::cast_slice_mut(&mut register[..GROUPS])
+}
+
+#[inline(always)]
+fn run_step<'s, S: Simd>(
+    simd: S,
+    step: &Step,
+    result: Place,
+    memory: &mut [Register],
+    first: [i64; 2],
+    count: usize,
+    samples: &dyn Fn(Load) -> &'s [u8],
+) {
+    let result = result as usize;
+    match *step {
+        Step::Apply(operation, first, others) => {
+            let memory = Cell::from_mut(memory).as_slice_of_cells();
+            apply(simd, operation, memory, first, others, memory[result].as_array_of_cells());
+        }
+        Step::Load(load) => {
+            let out = &mut lanes(&mut memory[result])[..count];
+            match load.sample {
+                Sample::U8 => convert(samples(load), out, |code: u8| u32::from(code)),
+                Sample::U16 => convert(samples(load), out, |code: u16| u32::from(code)),
+                Sample::F32 => convert(samples(load), out, |bits: u32| bits),
+            }
+        }
+        Step::LoadScaled(load, [high, low]) => {
+            // `high` is a power of two, so its product is exact whether or not it is fused.
+            let (out, scaled) = (&mut lanes(&mut memory[result])[..count], |code: f32| code * high + code * low);
+            match load.sample {
+                Sample::U8 => convert(samples(load), out, |code: u8| scaled(code.into())),
+                _ => convert(samples(load), out, |code: u16| scaled(code.into())),
+            }
+        }
+        Step::LookUpByte(load, table) => look_up_bytes(table, &samples(load)[..count], lanes(&mut memory[result])),
+        Step::Position(axis) => {
+            let out = lanes::<u32>(&mut memory[result]).iter_mut().zip(0..);
+            out.for_each(|(out, x)| *out = first[axis] as u32 + if axis == 0 { x } else { 0 });
+        }
+        Step::Fetch { table, row } => {
+            Rows::new(table, lanes(&mut memory[row as usize])).copy_to(lanes(&mut memory[result]))
+        }
+        Step::FetchQuads { table, row, results } => {
+            let (rows, unwanted) = (Rows::new(table, lanes(&mut memory[row as usize])), memory.len() - 1);
+            let memory = Cell::from_mut(memory).as_slice_of_cells();
+            let column =
+                |column: usize| memory[results[column].map_or(unwanted, |place| place as usize)].as_array_of_cells();
+            if results[3].is_some() {
+                fetch_quads(simd, &rows, [column(0), column(1), column(2), column(3)]);
+            } else {
+                fetch_quads(simd, &rows, [column(0), column(1), column(2)]);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn convert<T: bytemuck::Pod, U>(bytes: &[u8], out: &mut [U], convert: impl Fn(T) -> U) {
     let samples: &[T] = bytemuck::cast_slice(&bytes[..out.len() * size_of::<T>()]);
     for (out, &sample) in out.iter_mut().zip(samples) {
-        *out = sample.into();
+        *out = convert(sample);
     }
 }
 
-/// Stores lane by lane, since a vector load of lanes just stored would stall.
-#[inline(always)]
-fn fetch(table: &[u32], memory: &mut [Group], row: Place, result: Place) {
-    assert!(!table.is_empty());
-    for group in 0..GROUPS {
-        let rows = memory[row.start + if row.is_constant { 0 } else { group }].0;
-        for (out, row) in memory[result.start + group].0.iter_mut().zip(rows) {
-            *out = table[(row as usize).min(table.len() - 1)];
-        }
-    }
+/// A block's rows of a table. They are held inside it all at once, since a check for each doubles a fetch's time.
+struct Rows<'t, T> {
+    table: &'t [T],
+    byte_offsets: [u32; BLOCK],
 }
 
-#[inline(always)]
-fn fetch_quads<S: Simd, const N: usize>(simd: S, table: &[[f32; 4]], rows: Register, columns: [Register; N]) {
-    assert!(!table.is_empty());
+impl<'t, T: Copy> Rows<'t, T> {
     #[inline(always)]
-    fn transposed<S: Simd>(simd: S, table: &[[f32; 4]], rows: &[u32]) -> [f32x4<S>; 4] {
-        let entry = |lane: usize| f32x4::load_array_ref(simd, &table[(rows[lane] as usize).min(table.len() - 1)]);
-        let (even, odd) = (entry(0).interleave(entry(2)), entry(1).interleave(entry(3)));
-        let (low, high) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
-        [low.0, low.1, high.0, high.1]
+    fn new(table: &'t [T], wanted: &[u32]) -> Self {
+        assert!((1..1 << 32).contains(&size_of_val(table)));
+        let (last, mut byte_offsets) = (table.len() as u32 - 1, [0; BLOCK]);
+        byte_offsets.iter_mut().zip(wanted).for_each(|(offset, &row)| *offset = row.min(last) * size_of::<T>() as u32);
+        Self { table, byte_offsets }
+    }
+
+    #[inline(always)]
+    fn get(&self, pixel: usize) -> &'t T {
+        // SAFETY: `new` makes each offset that of one of the table's rows.
+        unsafe { &*self.table.as_ptr().byte_add(self.byte_offsets[pixel] as usize) }
+    }
+
+    #[inline(never)]
+    fn copy_to(&self, out: &mut [T]) {
+        out[..BLOCK].iter_mut().enumerate().for_each(|(pixel, out)| *out = *self.get(pixel));
+    }
+}
+
+/// Look-ups stay outside the vector code, since the processor's gathers are slower than plain loads.
+#[inline(never)]
+fn look_up_bytes(table: &[f32; 256], codes: &[u8], out: &mut [f32]) {
+    out.iter_mut().zip(codes).for_each(|(out, &code)| *out = table[usize::from(code)]);
+}
+
+#[inline(always)]
+fn fetch_quads<S: Simd, const N: usize>(simd: S, rows: &Rows<[f32; 4]>, columns: [&Shared; N]) {
+    #[inline(always)]
+    fn four<S: Simd>(simd: S, rows: &Rows<[f32; 4]>, first: usize) -> f32x16<S> {
+        let entry = |pixel: usize| f32x4::load_array_ref(simd, rows.get(first + pixel));
+        entry(0).combine(entry(1)).combine(entry(2).combine(entry(3)))
     }
     for group in 0..GROUPS {
-        let rows = rows.get(group);
-        let (a, b) = (transposed(simd, table, &rows[..4]), transposed(simd, table, &rows[4..]));
-        let (c, d) = (transposed(simd, table, &rows[8..]), transposed(simd, table, &rows[12..]));
-        for (index, column) in columns.iter().enumerate() {
-            column.set(group, a[index].combine(b[index]).combine(c[index].combine(d[index])).to_bits().to_array());
+        let left = four(simd, rows, LANES * group).deinterleave(four(simd, rows, LANES * group + 4));
+        let right = four(simd, rows, LANES * group + 8).deinterleave(four(simd, rows, LANES * group + 12));
+        let (even, odd) = (left.0.deinterleave(right.0), left.1.deinterleave(right.1));
+        for (column, values) in columns.iter().zip([even.0, odd.0, even.1, odd.1]) {
+            column[group].set(Group(values.to_bits().to_array()));
         }
     }
 }
 
 #[inline(always)]
-fn apply<S: Simd>(simd: S, opcode: Opcode, [a, b, c]: [Register; 3], out: Register) {
+fn apply<S: Simd>(
+    simd: S,
+    operation: Operation,
+    memory: &[Cell<Register>],
+    a: Place,
+    [b, c]: [Operand; 2],
+    out: &Shared,
+) {
+    let a = memory[a as usize].as_array_of_cells();
+    // Each operand after the first makes two loops: one that loads it, and one that keeps a constant at hand.
     macro_rules! each {
-        (|$($name:ident: $type:ident),*| $body:expr) => {
-            for group in 0..GROUPS {
-                $(let $name: $type<S> = u32x16::load_array(simd, $name.get(group)).bitcast();)*
-                out.set(group, $body.bitcast::<u32x16<S>>().to_array());
+        (|$first:ident: $kind:ident $(, $name:ident: $type:ident)*| $body:expr) => {
+            each!(@ [$($name: $type)*] group {
+                let $first: $kind<S> = u32x16::load_array(simd, $first[group].get().0).bitcast();
+            } $body)
+        };
+        (@ [$name:ident: $type:ident $($rest:tt)*] $group:ident { $($loads:tt)* } $body:expr) => {
+            match $name {
+                Operand::Register(place) => {
+                    let $name = memory[place as usize].as_array_of_cells();
+                    each!(@ [$($rest)*] $group {
+                        $($loads)*
+                        let $name: $type<S> = u32x16::load_array(simd, $name[$group].get().0).bitcast();
+                    } $body)
+                }
+                Operand::Constant(bits) => {
+                    let $name: $type<S> = u32x16::splat(simd, bits).bitcast();
+                    each!(@ [$($rest)*] $group { $($loads)* } $body)
+                }
+            }
+        };
+        (@ [] $group:ident { $($loads:tt)* } $body:expr) => {
+            for $group in 0..GROUPS {
+                $($loads)*
+                out[$group].set(Group($body.bitcast::<u32x16<S>>().to_array()));
             }
         };
     }
+    let opcode = match operation {
+        Operation::Plain(opcode) => opcode,
+        Operation::Clamp => return each!(|a: f32x16, b: f32x16, c: f32x16| a.max_precise(b).min_precise(c)),
+        Operation::SelectIf(Opcode::Less, d) => {
+            return each!(|a: f32x16, b: u32x16, c: u32x16, d: f32x16| a.simd_lt(d).select(b, c));
+        }
+        Operation::SelectIf(Opcode::LessOrEqual, d) => {
+            return each!(|a: f32x16, b: u32x16, c: u32x16, d: f32x16| a.simd_le(d).select(b, c));
+        }
+        Operation::SelectIf(_, d) => {
+            return each!(|a: f32x16, b: u32x16, c: u32x16, d: f32x16| a.simd_eq(d).select(b, c));
+        }
+    };
     match opcode {
         Opcode::Add => each!(|a: f32x16, b: f32x16| a + b),
         Opcode::Sub => each!(|a: f32x16, b: f32x16| a - b),
@@ -253,32 +246,4 @@ fn apply<S: Simd>(simd: S, opcode: Opcode, [a, b, c]: [Register; 3], out: Regist
         Opcode::Or | Opcode::Either => each!(|a: u32x16, b: u32x16| a | b),
         Opcode::Xor => each!(|a: u32x16, b: u32x16| a ^ b),
     }
-}
-
-#[inline(always)]
-fn polynomial<S: Simd>(simd: S, x: f32x16<S>, coefficients: &[f32]) -> f32x16<S> {
-    let mut sum = f32x16::splat(simd, coefficients[coefficients.len() - 1]);
-    for &coefficient in coefficients.iter().rev().skip(1) {
-        sum = sum.mul_add(x, coefficient);
-    }
-    sum
-}
-
-/// A power of two times the Taylor series of the rest.
-#[inline(always)]
-pub fn exp2<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
-    let whole = x.round_ties_even();
-    let power: f32x16<S> = ((whole.to_int::<i32x16<S>>() + 127) << 23_u32).bitcast();
-    let series = [1.0, 1.0, 1.0 / 2.0, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0, 1.0 / 5040.0];
-    power * polynomial(simd, (x - whole) * std::f32::consts::LN_2, &series)
-}
-
-/// The exponent, plus the series of atanh for a mantissa around 1.
-#[inline(always)]
-fn log2<S: Simd>(simd: S, bits: u32x16<S>) -> f32x16<S> {
-    let exponent = (bits - std::f32::consts::FRAC_1_SQRT_2.to_bits()).cast_signed() >> 23_u32;
-    let mantissa: f32x16<S> = (bits.cast_signed() - (exponent << 23_u32)).bitcast();
-    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
-    let series = ratio * polynomial(simd, ratio * ratio, &[1.0, 1.0 / 3.0, 1.0 / 5.0, 1.0 / 7.0, 1.0 / 9.0]);
-    series.mul_add(2.0 * std::f32::consts::LOG2_E, exponent.to_float::<f32x16<S>>())
 }

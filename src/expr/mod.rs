@@ -2,13 +2,16 @@
 
 mod interpret;
 mod program;
+mod schedule;
+mod series;
 mod table;
 mod tabulate;
 mod term;
 mod value;
 
-pub use interpret::{BLOCK, Machine, exp2};
+pub use interpret::{BLOCK, Machine};
 pub use program::{Instruction, Program};
+pub use series::exp2;
 pub use table::Table;
 pub use term::{Load, Opcode};
 pub use value::{Float, Mask, Uint};

@@ -8,6 +8,8 @@ use crate::pixels::Sample;
 
 /// A look-up costs about this many instructions.
 const LOOK_UP_COST: usize = 10;
+/// Bounds the search, which is made for every frame.
+const MAX_CANDIDATES: usize = 48;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Dependence {
@@ -81,35 +83,48 @@ impl Program {
         dependence
     }
 
-    /// For each 8-bit load, the last value through which all its uses pass, if a look-up would be cheaper.
+    /// The values that depend on one 8-bit load alone, and that a look-up would give more cheaply, each with its load.
     fn costly_functions_of_a_byte(&self) -> Vec<(usize, usize)> {
         let dependence = self.dependence();
-        // A value that leaves its byte's own formula is needed to the end.
-        let mut last_use = vec![0; self.code.len()];
-        for (index, instruction) in self.code.iter().enumerate() {
-            for &operand in instruction.operands() {
-                let use_at = if dependence[index] == Dependence::Many { usize::MAX } else { index };
-                last_use[operand] = last_use[operand].max(use_at);
+        let mut leaves = vec![false; self.code.len()];
+        let joins = self.code.iter().zip(&dependence).filter(|(_, dependence)| **dependence == Dependence::Many);
+        joins
+            .flat_map(|(instruction, _)| instruction.operands())
+            .chain(&self.outputs)
+            .for_each(|&value| leaves[value] = true);
+
+        let mut chosen = Vec::new();
+        for load in (0..self.code.len()).filter(|&index| dependence[index] == Dependence::Byte(index)) {
+            let own: Vec<usize> =
+                (load + 1..self.code.len()).rev().filter(|&index| dependence[index] == dependence[load]).collect();
+            let mut tabled = Vec::new();
+            loop {
+                let (cost, is_needed) = self.cost_of(&own, &leaves, &tabled);
+                let is_mask =
+                    |index: usize| matches!(self.code[index], Instruction::Apply(opcode, _) if opcode.gives_mask());
+                let candidates =
+                    own.iter().copied().filter(|&index| is_needed[index] && !is_mask(index)).take(MAX_CANDIDATES);
+                let costs =
+                    candidates.map(|index| (self.cost_of(&own, &leaves, &[&tabled[..], &[index]].concat()).0, index));
+                let Some((_, best)) = costs.filter(|&(with, _)| with < cost).min() else { break };
+                tabled.push(best);
+            }
+            chosen.extend(tabled.into_iter().map(|index| (index, load)));
+        }
+        chosen
+    }
+
+    /// What the `wanted` values among `own`, which runs backwards, cost if those in `tabled` are looked up, and what they need.
+    fn cost_of(&self, own: &[usize], wanted: &[bool], tabled: &[usize]) -> (usize, Vec<bool>) {
+        let (mut is_needed, mut cost) = (wanted.to_vec(), 0);
+        for &index in own {
+            if is_needed[index] && tabled.contains(&index) {
+                cost += LOOK_UP_COST;
+            } else if is_needed[index] {
+                cost += if let Instruction::Fetch { width: 1, .. } = self.code[index] { LOOK_UP_COST } else { 1 };
+                self.code[index].operands().iter().for_each(|&operand| is_needed[operand] = true);
             }
         }
-        self.outputs.iter().for_each(|&output| last_use[output] = usize::MAX);
-
-        let narrowest = |load: usize| {
-            let (mut needed_until, mut found) = (0, None);
-            for (cost, index) in
-                (load..self.code.len()).filter(|&index| dependence[index] == Dependence::Byte(load)).enumerate()
-            {
-                let is_mask = matches!(self.code[index], Instruction::Apply(opcode, _) if opcode.gives_mask());
-                if needed_until <= index && cost > LOOK_UP_COST && !is_mask {
-                    found = Some((index, load));
-                }
-                needed_until = needed_until.max(last_use[index]);
-            }
-            found
-        };
-        (0..self.code.len())
-            .filter(|&index| dependence[index] == Dependence::Byte(index))
-            .filter_map(narrowest)
-            .collect()
+        (cost, is_needed)
     }
 }
