@@ -78,6 +78,10 @@ fn along_row<'o>(level: Level, row: &[f32], weights: &[f32], out: impl Iterator<
         }
     }
     vectorized!(level, simd => for (index, out) in out.enumerate() {
+        if has_wide_vectors(simd) {
+            store(by_sliding(simd, &row[index * CHUNK..], weights), out);
+            continue;
+        }
         let mut sums = [f32x8::splat(simd, 0.0); CHUNK / LANES];
         let (mut samples, mut weights) = (&row[index * CHUNK..], weights);
         loop {
@@ -100,6 +104,32 @@ fn along_row<'o>(level: Level, row: &[f32], weights: &[f32], out: impl Iterator<
             sum.store_array(out);
         }
     });
+}
+
+#[inline(always)]
+fn has_wide_vectors<S: Simd>(_: S) -> bool {
+    S::f32s::LEN == 16
+}
+
+/// One chunk of `along_row`. A vector as wide as a cache line is dear to load from between two, and cheap to slide.
+#[inline(always)]
+fn by_sliding<S: Simd>(simd: S, row: &[f32], weights: &[f32]) -> [f32x16<S>; CHUNK / 16] {
+    let mut sums = [f32x16::splat(simd, 0.0); CHUNK / 16];
+    for (group, weights) in weights.chunks(16).enumerate() {
+        let samples = row[16 * group..][..CHUNK + 16].as_chunks().0;
+        let mut vectors = [f32x16::splat(simd, 0.0); CHUNK / 16 + 1];
+        (0..vectors.len()).for_each(|index| vectors[index] = f32x16::load_array_ref(simd, &samples[index]));
+        macro_rules! taps {
+            ($($tap:literal)*) => {$(
+                let Some(&weight) = weights.get($tap) else { break };
+                for (index, sum) in sums.iter_mut().enumerate() {
+                    *sum = vectors[index].slide::<$tap>(vectors[index + 1]).mul_add(weight, *sum);
+                }
+            )*};
+        }
+        taps!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+    }
+    sums
 }
 
 /// `out[i][x]` is the sum of `weights[j]` times row `slots[i + j]`, and each row is loaded once for all of them.
@@ -176,7 +206,8 @@ pub fn run(input: Input, window: Window, taps: &Taps, output: &mut Output) {
 fn separable(input: Input, window: Window, row: &[f32], column: &[f32], strip: Rect, output: &mut Output) {
     let (from, width, held) = (window.reach(strip), strip.size().width, column.len() + BAND - 1);
     let (level, left) = (output.level, (strip.left - output.area.left) as usize);
-    let (mut read, mut results) = (Scratch::<f32>::new(padded(width) + row.len(), 1), Scratch::<f32>::new(width, BAND));
+    let (mut read, mut results) =
+        (Scratch::<f32>::new(padded(width) + row.len() + 16, 1), Scratch::<f32>::new(width, BAND));
     let mut recent = Scratch::<f32>::new(padded(width) * held, 1);
     let (recent, mut slots) = (recent.row_mut(0).as_chunks_mut::<CHUNK>().0, Vec::from_iter(0..held));
     let mut results = results.rows_mut();

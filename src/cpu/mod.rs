@@ -38,7 +38,8 @@ impl Cpu {
 
     pub fn name(&self) -> String {
         #[cfg(target_arch = "x86_64")]
-        let instructions = if self.level.as_avx2().is_some() { "AVX2" } else { "SSE2" };
+        let instructions =
+            self.level.as_avx512().map(|_| "AVX-512").or(self.level.as_avx2().map(|_| "AVX2")).unwrap_or("SSE2");
         #[cfg(not(target_arch = "x86_64"))]
         let instructions = if cfg!(target_arch = "aarch64") { "NEON" } else { "no SIMD" };
         format!("{} threads, {instructions}", rayon::current_num_threads())

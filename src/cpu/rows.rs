@@ -1,5 +1,7 @@
 //! Reads rows under a border rule, and writes rows through a finish. All primitives go through these.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 use fearless_simd::Level;
 
@@ -110,26 +112,18 @@ impl<'a> Input<'a> {
         with_primitive!(self.sample(), T => self.read::<T, f32>(plane, at, border, out, Into::into));
     }
 
-    /// At least `padded(length)` samples from `(x, y)` on, of which `length` count. They are read in
-    /// place if they can be, and otherwise gathered in `spare`.
+    /// A row from `(x, y)` to the end of its padding, if the buffer holds `length` samples there, and room for `padded(length)`.
     #[inline]
-    pub fn borrow<'s, T: Pod>(
+    pub fn in_place<T: Primitive>(
         &self,
         plane: usize,
         [x, y]: [i64; 2],
         length: usize,
         border: Border,
-        spare: &'s mut [T],
-    ) -> &'s [T]
-    where
-        'a: 's,
-    {
-        let (row, start) = (self.padded_row::<T>(plane, y, border), x - self.rect.left);
-        if start >= 0 && x + length as i64 <= self.rect.right && start as usize + spare.len() <= row.len() {
-            return &row[start as usize..][..spare.len()];
-        }
-        self.read(plane, [x, y], border, &mut spare[..length], |sample| sample);
-        spare
+    ) -> Option<&'a [T]> {
+        let is_held = T::SAMPLE == self.sample() && x >= self.rect.left && x + length as i64 <= self.rect.right;
+        let row = is_held.then(|| &self.padded_row::<T>(plane, y, border)[(x - self.rect.left) as usize..]);
+        row.filter(|row| row.len() >= padded(length))
     }
 }
 
@@ -221,6 +215,18 @@ impl<'a, 't> Output<'a, 't> {
         bytemuck::cast_slice_mut(self.target.rows[plane * self.height + y])
     }
 
+    /// Whether values of type `V` are stored as they are.
+    #[inline]
+    pub fn keeps<V: Primitive>(&self) -> bool {
+        self.base.is_none() && self.sample() == V::SAMPLE && self.factors[1..] == [1.0, 0.0]
+    }
+
+    /// Parts of several rows, for writing samples as they are.
+    pub fn rows<T: Pod>(&mut self, plane: usize, rows: Range<usize>, columns: Range<usize>) -> Vec<&mut [T]> {
+        let rows = &mut self.target.rows[plane * self.height..][rows];
+        rows.iter_mut().map(|row| &mut bytemuck::cast_slice_mut(row)[columns.clone()]).collect()
+    }
+
     #[inline]
     pub fn prefetch_below(&self, plane: usize, [x, y]: [usize; 2], length: usize) {
         if let Some(row) = self.target.rows.get(plane * self.height + y + 2) {
@@ -231,7 +237,8 @@ impl<'a, 't> Output<'a, 't> {
 
     /// Finishes and stores as many of `values` as fit from column `x` on.
     pub fn store<V: Primitive>(&mut self, plane: usize, [x, y]: [usize; 2], values: &[V]) {
-        let (level, [weight, gain, offset]) = (self.level, self.factors);
+        let (level, [weight, gain, offset], is_kept) = (self.level, self.factors, self.keeps::<V>());
+
         self.prefetch_below(plane, [x, y], values.len());
         let base = self
             .base
@@ -239,7 +246,7 @@ impl<'a, 't> Output<'a, 't> {
         with_primitive!(self.sample(), T => {
             let out = &mut self.row::<T>(plane, y)[x..];
             match base {
-                None if T::SAMPLE == V::SAMPLE && [gain, offset] == [1.0, 0.0] => {
+                None if is_kept => {
                     let length = out.len().min(values.len());
                     out[..length].copy_from_slice(bytemuck::cast_slice(&values[..length]));
                 }

@@ -1,17 +1,19 @@
 //! Sums, minima and maxima of a sliding window, in a time that hardly depends on its size.
 
-use std::ops::{Add, Sub};
+use std::ops::{Add, Range, Sub};
 
 use bytemuck::Pod;
 use fearless_simd::Level;
 
 use super::rows::{CHUNK, Input, Output, Scratch, padded};
-use crate::pixels::{Primitive, Sample};
-use crate::plan::{Reduce, Window};
+use crate::pixels::{Primitive, Rect, Sample};
+use crate::plan::{Border, Reduce, Window};
 use crate::{vectorized, with_primitive};
 
 /// Up to this many rows or columns are combined directly.
 const DIRECT: usize = 7;
+/// Enough spans for a window as long as any image.
+const MOST_PARTS: usize = DIRECT + 3 * 9;
 
 trait Extremes: Primitive {
     fn lesser(self, other: Self) -> Self;
@@ -36,34 +38,38 @@ macro_rules! extremes {
 
 extremes!(u8, u16, f32);
 
-/// Combines padded rows, sample by sample, into the last argument.
+/// Combines padded rows, sample by sample, into the last argument, which need not be padded.
 type Fold<T> = fn(Level, &[&[T]], &mut [T]);
 
 #[inline(always)]
 fn fold<T: Pod>(level: Level, rows: &[&[T]], out: &mut [T], combine: impl Fn(T, T) -> T) {
     #[inline(always)]
-    fn fixed<T: Pod, const N: usize>(rows: &[&[T]], out: &mut [T], combine: impl Fn(T, T) -> T) {
-        let rows: [&[T]; N] = std::array::from_fn(|row| &rows[row][..out.len()]);
-        for (x, out) in out.iter_mut().enumerate() {
-            *out = (1..N).fold(rows[0][x], |total, row| combine(total, rows[row][x]));
+    fn chunk<T: Pod>(rows: &[&[T]], x: usize, combine: impl Fn(T, T) -> T) -> [T; CHUNK] {
+        let of = |row: &[T]| -> [T; CHUNK] { row[x..x + CHUNK].as_chunks().0[0] };
+        let mut totals = of(rows[0]);
+        for row in &rows[1..] {
+            let samples = of(row);
+            (0..CHUNK).for_each(|lane| totals[lane] = combine(totals[lane], samples[lane]));
         }
+        totals
     }
-    vectorized!(level, _ => match rows.len() {
-        2 => fixed::<T, 2>(rows, out, &combine),
-        3 => fixed::<T, 3>(rows, out, &combine),
-        4 => fixed::<T, 4>(rows, out, &combine),
-        5 => fixed::<T, 5>(rows, out, &combine),
-        7 => fixed::<T, 7>(rows, out, &combine),
-        _ => for (index, out) in out.as_chunks_mut::<CHUNK>().0.iter_mut().enumerate() {
-            let chunk = |row: &[T]| -> [T; CHUNK] { row[index * CHUNK..].as_chunks().0[0] };
-            let mut totals = chunk(rows[0]);
-            for row in &rows[1..] {
-                let samples = chunk(row);
-                (0..CHUNK).for_each(|lane| totals[lane] = combine(totals[lane], samples[lane]));
-            }
-            *out = totals;
-        },
+    #[inline(always)]
+    fn whole_chunks<T: Pod>(rows: &[&[T]], out: &mut [[T; CHUNK]], combine: impl Fn(T, T) -> T) {
+        out.iter_mut().enumerate().for_each(|(index, out)| *out = chunk(rows, index * CHUNK, &combine));
+    }
+    let (chunks, rest) = out.as_chunks_mut::<CHUNK>();
+    // A known number of rows stays in registers.
+    vectorized!(level, _ => match *rows {
+        [a, b] => whole_chunks(&[a, b], chunks, &combine),
+        [a, b, c] => whole_chunks(&[a, b, c], chunks, &combine),
+        [a, b, c, d] => whole_chunks(&[a, b, c, d], chunks, &combine),
+        [a, b, c, d, e] => whole_chunks(&[a, b, c, d, e], chunks, &combine),
+        [a, b, c, d, e, f, g] => whole_chunks(&[a, b, c, d, e, f, g], chunks, &combine),
+        _ => whole_chunks(rows, chunks, &combine),
     });
+    if !rest.is_empty() {
+        rest.copy_from_slice(&vectorized!(level, _ => chunk(rows, chunks.len() * CHUNK, &combine))[..rest.len()]);
+    }
 }
 
 pub fn run(input: Input, window: Window, reduce: Reduce, output: &mut Output) {
@@ -84,6 +90,13 @@ pub fn run(input: Input, window: Window, reduce: Reduce, output: &mut Output) {
     });
 }
 
+/// What the windows cover. Columns that only repeat the edge are left out, so that the rest can be read in place.
+fn columns_to_fold(input: Input, window: Window, area: Rect) -> Rect {
+    let reach = window.reach(area);
+    let held = Rect::new(input.rect.columns(), reach.rows()).intersection(reach);
+    if window.border == Border::Replicate && !held.is_empty() { held } else { reach }
+}
+
 /// Bytes add up exactly, so each column keeps a running total.
 fn sum_bytes<T: Primitive + From<u8> + Add<Output = T> + Sub<Output = T>>(
     input: Input,
@@ -91,9 +104,9 @@ fn sum_bytes<T: Primitive + From<u8> + Add<Output = T> + Sub<Output = T>>(
     output: &mut Output,
     add: Fold<T>,
 ) {
-    let (from, level, down) = (window.reach(output.area), output.level, window.size.height);
+    let (from, level, down) = (columns_to_fold(input, window, output.area), output.level, window.size.height);
     let length = from.size().width;
-    let mut along = AlongRow::new(window.size.width, output.width, level, add);
+    let mut along = AlongRow::new(window, from, output, add);
     let (mut entering, mut leaving) = (Scratch::<u8>::new(length, 1), Scratch::<u8>::new(length, 1));
     for plane in 0..input.plane_count() {
         let reader = Reader { input, plane, window, from: [from.left, from.top], length };
@@ -107,7 +120,7 @@ fn sum_bytes<T: Primitive + From<u8> + Add<Output = T> + Sub<Output = T>>(
                 *total = *total - T::from(leaving) + T::from(entering);
             });
             if let Some(first) = (y + 1).checked_sub(down) {
-                output.store(plane, [0, first], along.slid(length));
+                along.slide(plane, first, output);
             }
         }
     }
@@ -115,23 +128,26 @@ fn sum_bytes<T: Primitive + From<u8> + Add<Output = T> + Sub<Output = T>>(
 
 /// Works in `T`, which is the input's type or f32: down the columns, then along each row.
 fn slide<T: Primitive>(input: Input, window: Window, output: &mut Output, fold: Fold<T>) {
-    let (from, level, down) = (window.reach(output.area), output.level, window.size.height);
-    let (length, width, height) = (from.size().width, output.width, output.height);
-    let mut along = AlongRow::new(window.size.width, width, level, fold);
+    let (from, level, down) = (columns_to_fold(input, window, output.area), output.level, window.size.height);
+    let (length, height) = (from.size().width, output.height);
+    let mut along = AlongRow::new(window, from, output, fold);
 
     let mut kept = Scratch::<T>::new(length, down.min(height.max(DIRECT)));
     let (mut running, output_top) = (Running::new(length, fold), output.area.top as usize);
     for plane in 0..input.plane_count() {
         let mut emit = |y: usize, rows: &[&[T]]| {
-            fold(level, rows, &mut along.samples()[..padded(length)]);
-            output.store(plane, [0, y], along.slid(length));
+            fold(level, rows, along.samples());
+            along.slide(plane, y, output);
         };
         let reader = Reader { input, plane, window, from: [from.left, from.top], length };
         if down <= DIRECT {
             for y in 0..height + down - 1 {
-                reader.read(y, kept.row_mut(y % down));
+                if reader.in_place::<T>(y).is_none() {
+                    reader.read(y, kept.row_mut(y % down));
+                }
                 if let Some(first) = (y + 1).checked_sub(down) {
-                    emit(first, &std::array::from_fn::<_, DIRECT, _>(|row| kept.row((first + row) % down))[..down]);
+                    let row = |row: usize| reader.in_place(row).unwrap_or_else(|| kept.row(row % down));
+                    emit(first, &std::array::from_fn::<_, DIRECT, _>(|index| row(y.min(first + index)))[..down]);
                 }
             }
             continue;
@@ -210,58 +226,70 @@ impl Reader<'_> {
         }
     }
 
+    fn in_place<T: Primitive>(&self, row: usize) -> Option<&[T]> {
+        self.input.in_place(self.plane, [self.from[0], self.from[1] + row as i64], self.length, self.window.border)
+    }
+
     fn borrow<'s, T: Primitive>(&'s self, row: usize, spare: &'s mut [T]) -> &'s [T] {
-        if T::SAMPLE == self.input.sample() {
-            return self.input.borrow(
-                self.plane,
-                [self.from[0], self.from[1] + row as i64],
-                self.length,
-                self.window.border,
-                spare,
-            );
-        }
-        self.read(row, spare);
-        spare
+        self.in_place(row).unwrap_or_else(|| {
+            self.read(row, spare);
+            spare
+        })
     }
 }
 
 /// Combines spans of 1, 4, 16... samples, and adds up the window from its length's digits in base 4.
 struct AlongRow<T> {
     across: usize,
-    width: usize,
-    level: Level,
+    /// Where in the first of `spans` the windows' columns lie, and those of them that are given.
+    covered: Range<usize>,
+    given: Range<usize>,
     fold: Fold<T>,
     spans: Vec<Scratch<T>>,
     result: Scratch<T>,
 }
 
-impl<T: Pod> AlongRow<T> {
-    fn new(across: usize, width: usize, level: Level, fold: Fold<T>) -> Self {
+impl<T: Primitive> AlongRow<T> {
+    fn new(window: Window, given: Rect, output: &Output, fold: Fold<T>) -> Self {
+        let (across, reach) = (window.size.width, window.reach(output.area));
+        let before = (given.left - reach.left) as usize;
+        let (start, first) = (padded(before), padded(before) - before);
         let levels = (0..).take_while(|&level| level == 0 || across >> (2 * level - 2) > DIRECT).count();
-        let spans = (0..levels).map(|_| Scratch::new(width + across + 2 * CHUNK, 1)).collect();
-        Self { across, width, level, fold, spans, result: Scratch::new(width, 1) }
+        let spans = (0..levels).map(|_| Scratch::new(output.width + across + 3 * CHUNK, 1)).collect();
+        let (covered, given) = (first..first + reach.size().width, start..start + given.size().width);
+        Self { across, covered, given, fold, spans, result: Scratch::new(output.width, 1) }
     }
 
-    /// The row to slide along.
+    /// The padded row to slide along.
     fn samples(&mut self) -> &mut [T] {
-        self.spans[0].row_mut(0)
+        &mut self.spans[0].row_mut(0)[self.given.start..][..padded(self.given.len())]
     }
 
-    fn slid(&mut self, length: usize) -> &[T] {
+    fn slide(&mut self, plane: usize, y: usize, output: &mut Output) {
+        let (covered, given, samples) = (&self.covered, &self.given, self.spans[0].row_mut(0));
+        let [first, last] = [samples[given.start], samples[given.end - 1]];
+        samples[covered.start..given.start].fill(first);
+        samples[given.end..covered.end].fill(last);
+
+        let start_in = |index: usize| if index == 0 { covered.start } else { 0 };
         for index in 1..self.spans.len() {
             let (shorter, longer) = self.spans.split_at_mut(index);
             let span = 1 << (2 * index - 2);
-            let parts = [0, 1, 2, 3].map(|part| &shorter[index - 1].row(0)[part * span..]);
-            (self.fold)(self.level, &parts, &mut longer[0].row_mut(0)[..padded(length + 1 - 4 * span)]);
+            let parts = [0, 1, 2, 3].map(|part| &shorter[index - 1].row(0)[start_in(index - 1) + part * span..]);
+            (self.fold)(output.level, &parts, &mut longer[0].row_mut(0)[..padded(covered.len() + 1 - 4 * span)]);
         }
-        let (mut parts, mut covered) = (Vec::with_capacity(16), 0);
+        let (mut parts, mut count, mut reached) = ([&[][..]; MOST_PARTS], 0, 0);
         for (index, spans) in self.spans.iter().enumerate().rev() {
-            while covered + (1 << (2 * index)) <= self.across {
-                parts.push(&spans.row(0)[covered..]);
-                covered += 1 << (2 * index);
+            while reached + (1 << (2 * index)) <= self.across {
+                parts[count] = &spans.row(0)[start_in(index) + reached..];
+                (count, reached) = (count + 1, reached + (1 << (2 * index)));
             }
         }
-        (self.fold)(self.level, &parts, &mut self.result.row_mut(0)[..padded(self.width)]);
-        self.result.row(0)
+        if output.keeps::<T>() {
+            output.prefetch_below(plane, [0, y], output.width);
+            return (self.fold)(output.level, &parts[..count], output.row(plane, y));
+        }
+        (self.fold)(output.level, &parts[..count], self.result.row_mut(0));
+        output.store(plane, [0, y], self.result.row(0));
     }
 }

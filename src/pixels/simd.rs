@@ -1,7 +1,7 @@
 //! Chooses an instruction set at run time.
 
-/// Runs `$body` compiled for AVX2 if `$level` has it, and for the target's baseline (SSE2, NEON) if not.
-/// Further levels would double the code for little gain. What `$body` calls must be `#[inline(always)]`.
+/// Runs `$body` compiled for AVX-512 or AVX2 if `$level` has it, and for the target's baseline (SSE2, NEON) if not.
+/// What `$body` calls must be `#[inline(always)]`.
 #[macro_export]
 macro_rules! vectorized {
     ($level:expr, $simd:pat => $body:expr) => {{
@@ -9,7 +9,10 @@ macro_rules! vectorized {
         {
             use fearless_simd::Simd as _;
             let level: fearless_simd::Level = $level;
-            if let Some(token) = level.as_avx2() {
+            if let Some(token) = level.as_avx512() {
+                let $simd = token;
+                token.vectorize(#[inline(always)] || $body)
+            } else if let Some(token) = level.as_avx2() {
                 let $simd = token;
                 token.vectorize(#[inline(always)] || $body)
             } else {
