@@ -2,9 +2,9 @@
 
 use anyhow::{Result, ensure};
 
-use super::{Border, Finish, Node, Op, Reduce, Reduction};
+use super::{Node, Op, Reduce, Reduction};
 use crate::expr::Float;
-use crate::pixels::{Rect, Sample};
+use crate::pixels::Sample;
 
 pub struct Measure {
     map: Node,
@@ -30,7 +30,7 @@ const SSIM_RADIUS: i64 = 5;
 const SSIM_SIGMA: f64 = 1.5;
 
 impl Measure {
-    fn new(map: Node, pattern: &[Reduce]) -> Self {
+    pub fn new(map: Node, pattern: &[Reduce]) -> Self {
         Self { reduces: pattern.iter().copied().cycle().take(map.layout().planes).collect(), map }
     }
 
@@ -82,14 +82,12 @@ impl Measure {
     /// Each channel's sum of SSIM over the valid region, which is the map's size. `None` if that is empty.
     /// Values lie around `middle`, and `range` is the dynamic range that scales the constants.
     pub fn ssim(image: &Node, reference: &Node, middle: f64, range: f64) -> Option<Self> {
-        let whole = image.size().rect();
-        let valid = Rect::new(SSIM_RADIUS..whole.right - SSIM_RADIUS, SSIM_RADIUS..whole.bottom - SSIM_RADIUS);
-        if valid.is_empty() {
+        if image.size().width.min(image.size().height) <= 2 * SSIM_RADIUS as usize {
             return None;
         }
         let bell: Vec<f64> =
             (-SSIM_RADIUS..=SSIM_RADIUS).map(|n| (-0.5 * (n as f64 / SSIM_SIGMA).powi(2)).exp()).collect();
-        let taps: Vec<f64> = bell.iter().map(|weight| weight / bell.iter().sum::<f64>()).collect();
+        let taps = bell.iter().map(|weight| (weight / bell.iter().sum::<f64>()) as f32).collect();
         // Sums and differences need four blurs where the images' own moments need five.
         // Centring the sum makes its variance cancel less.
         let [twice_middle, per_range, level] = [2.0 * middle, 1.0 / range, 2.0 * middle / range].map(Float::argument);
@@ -101,11 +99,7 @@ impl Measure {
             };
             (0..a.len().max(b.len())).flat_map(channel).collect()
         });
-        let local = moments.convolved_centred(&taps, &taps, Border::Replicate, Finish::NONE).extract(
-            valid,
-            Border::Replicate,
-            None,
-        );
+        let local = moments.convolved_inside(&taps);
         let similarity = |[sum_squared, sum, difference_squared, difference]: &[Float; 4]| {
             let ratio = |alike: Float, unlike: Float, constant: f32| {
                 (&alike - &unlike + 2.0 * constant) / (alike + unlike + 2.0 * constant)

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
 use super::{Axis, Border, Finish, Op, Reduce, Taps, Window};
+
 use crate::pixels::{Layout, Planes, Rect, Sample, Size, Transform};
 
 /// Names a result by everything that it is made from.
@@ -149,6 +150,21 @@ impl Node {
 
     pub fn convolved(&self, window: Window, taps: Taps, finish: Finish) -> Self {
         self.finished(Op::Convolve { window, taps, finish }, self.size(), self)
+    }
+
+    /// Only the outputs whose windows lie inside.
+    pub(super) fn convolved_inside(&self, taps: &Arc<[f32]>) -> Self {
+        let window = Window { size: Size::new(taps.len(), taps.len()), offset: [0, 0], border: Border::Replicate };
+        let size = Size::new(self.size().width + 1 - taps.len(), self.size().height + 1 - taps.len());
+        self.finished(
+            Op::Convolve {
+                window,
+                taps: Taps::Separable { row: taps.clone(), column: taps.clone() },
+                finish: Finish::NONE,
+            },
+            size,
+            self,
+        )
     }
 
     /// Correlates with odd lists of taps around each pixel.

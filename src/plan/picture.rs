@@ -89,11 +89,19 @@ impl Picture {
             return light.map(|pixel| light::encode(&self.space, pixel));
         }
         let Some(alpha) = self.transparency() else { return self.with_color(average(&self.color)) };
-        // Hidden colour counts for nothing, even if it is NaN.
-        let weighted =
-            average(&self.color.zip_each(alpha, |color, alpha| alpha.equals(0.0).select(0.0, color * alpha)));
+        let (weighted, factor) = if [self.color.sample(), alpha.sample()] == [Sample::U8; 2] {
+            // The product of two bytes is exactly a 16-bit code.
+            let products = Node::zip_stored([&self.color, alpha], |[color, alpha]| {
+                color.iter().map(|code| code * &alpha[0] * (1.0 / 65535.0)).collect()
+            });
+            (products.stored_as(Sample::U16), 65535.0 / (255.0 * 255.0))
+        } else {
+            // Hidden colour counts for nothing, even if it is NaN.
+            (self.color.zip_each(alpha, |color, alpha| alpha.equals(0.0).select(0.0, color * alpha)), 1.0)
+        };
         let alpha = average(alpha);
-        Self { color: weighted.zip_each(&alpha, Float::divide_or_zero), alpha: Alpha::Plane(alpha), ..self.clone() }
+        let color = average(&weighted).zip_each(&alpha, |color, alpha| (color * factor).divide_or_zero(alpha));
+        Self { color, alpha: Alpha::Plane(alpha), ..self.clone() }
     }
 
     pub fn moved(self, transform: Transform) -> Self {
