@@ -10,10 +10,10 @@ use serde_json::json;
 
 use super::ChainArgs;
 use crate::chain::Chain;
-use crate::engine::{Device, DeviceChoice, Event, Rehearsal, Request, Route, Timing, View, Worker, Zoom};
+use crate::engine::{Device, DeviceChoice, Event, Questions, Rehearsal, Request, Route, Timing, Worker};
 use crate::filters::{Kind, Value};
 use crate::io::{self, FileCache};
-use crate::pixels::{ColorSpace, Image, Size};
+use crate::pixels::{Image, Size};
 use crate::plan::Method;
 
 const DURATION: Duration = Duration::from_secs(1);
@@ -30,6 +30,9 @@ pub struct Bench {
     /// its histogram. The slider crosses its whole range, or goes round the values given: '1:radius=2 3'
     #[arg(long, value_name = "STEP:NAME[=VALUES]")]
     drag: Option<String>,
+    /// With --drag, also wait for the live error measures against the original, SSIM included
+    #[arg(long, requires = "drag")]
+    measures: bool,
     /// Time the error measures against this reference, without SSIM
     #[arg(long, value_name = "REFERENCE", conflicts_with_all = ["chain", "steps"])]
     errors: Option<PathBuf>,
@@ -51,7 +54,7 @@ impl Bench {
             self.drag.as_deref().map(|drag| dragged_chains(&chain, drag)).transpose().map_err(super::usage)?;
         let image = io::open(&self.image)?.image;
         let (device, timing, drafts) = if let Some(chains) = dragged {
-            drag(choice, &image, chain, chains)?
+            drag(choice, &image, chain, chains, self.measures)?
         } else {
             let other = self.errors.as_ref().or(self.template.as_ref()).map(|path| io::open(path)).transpose()?;
             let rehearsal = match &other {
@@ -115,38 +118,49 @@ fn dragged_chains(chain: &Chain, drag: &str) -> Result<Vec<Chain>> {
     values.into_iter().map(with_value).collect()
 }
 
-/// Shows `first` exactly, then times the first frame for each of `chains`, and counts the drafts among them.
-fn drag(choice: DeviceChoice, image: &Image, first: Chain, chains: Vec<Chain>) -> Result<(Device, Timing, usize)> {
+/// Shows `first` exactly, then times the first frame for each of `chains`, and counts the drafts among them. With
+/// `measures`, it times each until its exact frame has been measured.
+fn drag(
+    choice: DeviceChoice,
+    image: &Image,
+    first: Chain,
+    chains: Vec<Chain>,
+    measures: bool,
+) -> Result<(Device, Timing, usize)> {
     let worker = Worker::spawn(choice, Arc::new(FileCache::default()), || {});
-    let view = View { viewport: DRAG_VIEWPORT, zoom: Zoom::Fit { margin: 0 }, monitor: ColorSpace::srgb() };
+    worker.ask(Questions { comparison: measures, ..Questions::default() });
     let (mut device, mut times, mut drafts) = (None, Vec::new(), 0);
     for (generation, chain) in (0..).zip(std::iter::once(first).chain(chains)) {
         let (dragging, started) = (generation > 0, Instant::now());
         worker.send(Request {
             generation,
-            image: image.clone(),
             chain,
-            view: view.clone(),
-            with_before: false,
-            reference: Default::default(),
-            aids: Default::default(),
             dragging,
             route: Route::Interop,
+            ..Request::new(image, DRAG_VIEWPORT)
         });
-        let frame = loop {
+        loop {
             match worker.events().recv()? {
                 Event::Device(current) => device = Some(current),
                 Event::Failed { message, .. } => bail!(message),
-                Event::Frame(frame) if frame.generation == generation && (dragging || !frame.is_draft) => break frame,
-                Event::Frame(_) => {}
+                Event::Frame(frame) if frame.generation == generation => {
+                    if let Some(failure) = &frame.failure {
+                        bail!("step {}: {}", failure.step + 1, failure.message);
+                    }
+                    drafts += usize::from(dragging && frame.is_draft);
+                    if !measures && (dragging || !frame.is_draft) {
+                        break;
+                    }
+                }
+                Event::Readings(readings) if readings.generation == generation && readings.is_complete => {
+                    readings.comparison.context("nothing was measured")?.map_err(anyhow::Error::msg)?;
+                    break;
+                }
+                Event::Frame(_) | Event::Readings(_) => {}
             }
-        };
-        if let Some(failure) = &frame.failure {
-            bail!("step {}: {}", failure.step + 1, failure.message);
         }
         if dragging {
             times.push(1e3 * started.elapsed().as_secs_f64());
-            drafts += usize::from(frame.is_draft);
         }
     }
     Ok((device.context("the worker named no device")?, Timing::of(times), drafts))

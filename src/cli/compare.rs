@@ -78,7 +78,7 @@ impl Compare {
             return Err(usage(anyhow!("--gain must be above 0")));
         }
         let format = Options::default().format_for(path).map_err(usage)?;
-        super::matching::check_destination(path, self.overwrite, &[&self.image, &self.reference]).map(|()| format)
+        super::check_destination(path, self.overwrite, &[&self.image, &self.reference]).map(|()| format)
     }
 }
 

@@ -58,7 +58,7 @@ impl Matching {
         self.check().map_err(usage)?;
         let (engine, template) = rayon::join(|| super::engine(device), || io::open(&self.template));
         let (engine, template, progress) = (engine?, template?, Progress::default());
-        note_unread(&template);
+        super::note_unread(&template);
         let Self { method, threshold, max_overlap, .. } = self;
         let search = Search { method, count: self.count.into(), threshold, max_overlap };
         let finder = Finder { chain: self.chain.load()?, template: template.image, search };
@@ -71,7 +71,7 @@ impl Matching {
             .as_deref()
             .into_iter()
             .chain(self.csv_file())
-            .try_for_each(|path| check_destination(path, self.overwrite, &sources))?;
+            .try_for_each(|path| super::check_destination(path, self.overwrite, &sources))?;
 
         let mut all = Vec::new();
         for input in &inputs {
@@ -82,7 +82,7 @@ impl Matching {
                 }
                 found => found?,
             };
-            note_unread(&source);
+            super::note_unread(&source);
             if let Some(path) = &self.output {
                 let Finder { chain, template, .. } = &finder;
                 let map = engine.scores(&source.image, chain, template, method, self.per_channel, &progress)?;
@@ -142,15 +142,4 @@ impl Matching {
             })
         })
     }
-}
-
-pub(super) fn note_unread(source: &io::Source) {
-    let unread = (source.pages > 1).then(|| format!("only page {} of {} is read", source.page + 1, source.pages));
-    source.warnings.iter().chain(&unread).for_each(|note| eprintln!("note: {}: {note}", source.path.display()));
-}
-
-/// Naming an input as an output is wrong usage.
-pub(super) fn check_destination(path: &Path, overwrite: bool, sources: &[&Path]) -> Result<()> {
-    export::check_destination(path, true, sources.iter().copied()).map_err(usage)?;
-    export::check_destination(path, overwrite, []).map_err(|error| anyhow::anyhow!("{error}; use --overwrite"))
 }

@@ -12,16 +12,17 @@ mod matching;
 mod progress;
 
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 pub use chain_args::ChainArgs;
 
 use crate::engine::{DeviceChoice, Engine};
+use crate::export;
 use crate::io::{self, FileCache, Source};
 
 /// A fast image editor whose preview is the export. With no command, it opens the editor.
@@ -62,7 +63,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let Arguments { command, paths, device } = Arguments::parse();
     let result = match command {
-        None => crate::ui::run(paths, device).map(|()| ExitCode::SUCCESS),
+        None => check_paths(&paths).and_then(|()| crate::ui::run(paths, device)).map(|()| ExitCode::SUCCESS),
         Some(_) if !paths.is_empty() => Err(usage(anyhow::anyhow!("files go after the command"))),
         Some(Command::Apply(apply)) => apply.run(device),
         Some(Command::Compare(compare)) => compare.run(device),
@@ -101,15 +102,35 @@ fn engine(device: DeviceChoice) -> Result<Engine> {
 
 /// Starts the device while the pages, which count from 1, are decoded.
 fn engine_and_images(device: DeviceChoice, pages: [(&PathBuf, u32); 2]) -> Result<(Engine, [Source; 2])> {
-    let open = |(path, page): (&PathBuf, u32)| {
-        let source = io::open_page(path, page as usize - 1)?;
-        let unread = (source.pages > 1).then(|| format!("only page {page} of {} is read", source.pages));
-        source.warnings.iter().chain(&unread).for_each(|note| eprintln!("note: {}: {note}", path.display()));
-        anyhow::Ok(source)
-    };
+    let open = |(path, page): (&PathBuf, u32)| io::open_page(path, page as usize - 1).inspect(note_unread);
     let (engine, (first, second)) =
         rayon::join(|| engine(device), || rayon::join(|| open(pages[0]), || open(pages[1])));
     Ok((engine?, [first?, second?]))
+}
+
+fn note_unread(source: &io::Source) {
+    let unread = (source.pages > 1).then(|| format!("only page {} of {} is read", source.page + 1, source.pages));
+    source.warnings.iter().chain(&unread).for_each(|note| eprintln!("note: {}: {note}", source.path.display()));
+}
+
+/// Naming an input as an output is wrong usage.
+fn check_destination(path: &Path, overwrite: bool, sources: &[&Path]) -> Result<()> {
+    export::check_destination(path, true, sources.iter().copied()).map_err(usage)?;
+    export::check_destination(path, overwrite, []).map_err(|error| anyhow::anyhow!("{error}; use --overwrite"))
+}
+
+/// A bare word that names no file was meant as a command.
+fn check_paths(paths: &[PathBuf]) -> Result<()> {
+    let is_word =
+        |path: &&PathBuf| path.to_str().is_some_and(|word| word.chars().all(|c| c.is_alphanumeric() || c == '-'));
+    let Some(word) = paths.first().filter(is_word).filter(|word| !word.exists()) else { return Ok(()) };
+    let commands: Vec<_> =
+        Arguments::command().get_subcommands().map(|command| command.get_name().to_owned()).collect();
+    Err(usage(anyhow::anyhow!(
+        "`{}` is neither a file nor one of the commands: {}",
+        word.display(),
+        commands.join(", ")
+    )))
 }
 
 /// Prints a result on its own line. A reader that has had enough, such as `head`, is no error.

@@ -4,10 +4,11 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::Engine;
-use super::executor::{Executor, UNWATCHED};
+use super::display::Surveyor;
+use super::executor::{Executor, UNWATCHED, Watch};
 use crate::expr::Float;
 use crate::pixels::{ColorSpace, Image, Sample};
-use crate::plan::{Errors, Measure, Node, Survey};
+use crate::plan::{Errors, Measure, Node, Picture, Survey};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Comparison {
@@ -56,18 +57,23 @@ impl Measures {
     }
 }
 
-pub fn compare(executor: &dyn Executor, image: &Image, reference: &Image) -> Result<Comparison> {
+pub fn compare(
+    executor: &dyn Executor,
+    image: &Picture,
+    reference: &Picture,
+    surveyor: Surveyor,
+    watch: Watch,
+) -> Result<Comparison> {
     let holds_counts = reference.holds_counts;
-    let (image, reference) = (&Node::source(&image.color), &Node::source(&reference.color));
-    let errors =
-        Errors::per_channel(image, reference, &executor.measure(&Measure::errors(image, reference)?, UNWATCHED)?);
+    let (image, reference) = (&image.color, &reference.color);
+    let errors = Errors::per_channel(image, reference, &executor.measure(&Measure::errors(image, reference)?, watch)?);
     let survey = Survey::Range(reference.clone());
-    let ends = if reference.sample() == Sample::F32 { executor.survey(&survey, UNWATCHED)? } else { survey.guess() };
+    let ends = if reference.sample() == Sample::F32 { surveyor(&survey)? } else { survey.guess() };
     let [low, high] = [ends[0], ends[1]];
     let range = if holds_counts { (high - low).max(1.0) } else { 1.0 };
     let ssim = match Measure::ssim(image, reference, (low + high) / 2.0, range) {
         Some(measure) => {
-            executor.measure(&measure, UNWATCHED)?.iter().map(|sum| sum / measure.map().size().area() as f64).collect()
+            executor.measure(&measure, watch)?.iter().map(|sum| sum / measure.map().size().area() as f64).collect()
         }
         None => Vec::new(),
     };

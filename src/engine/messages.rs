@@ -1,11 +1,13 @@
 //! What the window and the worker say to each other.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Aids, Device, Placement, ScopeCounts, StepError, View};
+use super::{Aids, Device, Inspection, Layer, Placement, Readings, ScopeCounts, StepError, Tone, View, Zoom};
 use crate::chain::Chain;
 use crate::cuda::DeviceFrame;
-use crate::pixels::{Image, Size, Transform};
+use crate::pixels::{ColorSpace, Image, Rect, Size, Transform};
+use crate::plan::Picture;
 
 #[derive(Clone)]
 pub struct Request {
@@ -18,12 +20,35 @@ pub struct Request {
     pub with_before: bool,
     pub reference: Reference,
     pub aids: Aids,
+    pub inspection: Inspection,
     /// A control is being dragged, so more requests are about to follow.
     pub dragging: bool,
     pub route: Route,
 }
 
-/// What "before" shows.
+impl Request {
+    /// The image as it is, fitted into `viewport` on an sRGB screen.
+    pub fn new(image: &Image, viewport: Size) -> Self {
+        Self {
+            generation: 0,
+            image: image.clone(),
+            chain: Chain::default(),
+            view: View { viewport, zoom: Zoom::Fit { margin: 0 }, monitor: ColorSpace::srgb() },
+            with_before: false,
+            reference: Reference::default(),
+            aids: Aids::default(),
+            inspection: Inspection::default(),
+            dragging: false,
+            route: Route::HostCopy,
+        }
+    }
+
+    pub(super) fn shows_reference(&self) -> bool {
+        self.with_before || matches!(self.inspection.layer, Layer::Difference { .. })
+    }
+}
+
+/// What "before" shows, and what the result is measured against.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Reference {
     /// The image without its edits.
@@ -31,6 +56,8 @@ pub enum Reference {
     Original,
     /// The look of another chain, with the geometry of the request's.
     Chain(Chain),
+    /// An image of the result's size.
+    File(PathBuf),
 }
 
 /// How frames reach the screen.
@@ -46,6 +73,8 @@ pub enum Event {
     Device(Device),
     /// One request gives an exact frame, perhaps after a draft, unless a newer request overtakes it.
     Frame(Box<Frame>),
+    /// Sent after an exact frame while any question stands, and again until they are complete.
+    Readings(Box<Readings>),
     /// The request gave no frame.
     Failed { generation: u64, message: String },
 }
@@ -62,6 +91,16 @@ pub struct Frame {
     pub before_failure: Option<String>,
     /// At full resolution: those of each step's input, then that of the result.
     pub extents: Vec<Extent>,
+    /// How the result is shown and counted.
+    pub tone: Tone,
+    /// How `after` is shown. It is another where that is not the result.
+    pub layer_tone: Tone,
+    /// The source holds measurements, which are stretched for the screen and never rounded.
+    pub is_data: bool,
+    /// The result is in counts, and not on the 0..1 scale.
+    pub holds_counts: bool,
+    /// The result's colour channels.
+    pub channels: usize,
     pub scope: Option<Arc<ScopeCounts>>,
     /// The sRGB colour at the request's probe. A draft has none.
     pub probed: Option<[f64; 3]>,
@@ -85,13 +124,29 @@ pub struct Extent {
     pub from_source: Transform,
 }
 
+impl Extent {
+    pub(super) fn of(picture: &Picture) -> Self {
+        Self { size: picture.size(), from_source: picture.from_source }
+    }
+
+    /// The whole pixels of the box between two points of the source. It is empty if the box lies outside.
+    pub fn area(self, corners: [[f64; 2]; 2]) -> Rect {
+        let [from, to] = corners.map(|corner| self.from_source.apply(corner));
+        let span = |axis: usize| {
+            let [start, end] = [f64::min, f64::max].map(|pick| pick(from[axis], to[axis]).round() as i64);
+            start..end.max(start.saturating_add(1))
+        };
+        Rect::new(span(0), span(1)).intersection(self.size.rect())
+    }
+}
+
 /// Viewport-sized RGBA8 rows, top first, with premultiplied alpha, and transparent around the image.
 pub enum Pixels {
     Host(Vec<u8>),
     Device(DeviceFrame),
 }
 
-/// Counts of the result's colour samples over 0..1; the end bins take what lies beyond.
+/// Counts of the result's colour samples over the frame's display range; the end bins take what lies beyond.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Histogram {
     /// One for grey, three for RGB.

@@ -4,14 +4,19 @@ mod aids;
 mod bake;
 mod compare;
 mod device;
+mod display;
 mod executor;
+mod inspection;
 mod lowering;
 mod matches;
 mod messages;
+mod planner;
 mod preview;
 mod progress;
 mod pull;
+mod readings;
 mod screen;
+mod tallies;
 mod tiling;
 mod timing;
 mod view;
@@ -24,10 +29,13 @@ use anyhow::{Result, ensure};
 pub use aids::{Aids, Probe, Scope, ScopeCounts};
 pub use compare::{Comparison, Measures};
 pub use device::{Device, DeviceChoice, EngineOptions};
+pub use display::{ColorMap, Display, DisplayRange, Tone};
+pub use inspection::{Inspection, Layer, Pattern};
 pub use lowering::StepError;
 pub use matches::{Match, Search};
 pub use messages::{Event, Extent, Frame, Histogram, Pixels, Reference, Request, Route};
 pub use progress::{Cancelled, Progress};
+pub use readings::{Answer, Crop, Found, Moments, Patch, Profile, Questions, Readings, Statistics, Sweep, Variant};
 pub use timing::{Rehearsal, Timing};
 pub use view::{Placement, View, Zoom};
 pub use worker::Worker;
@@ -35,7 +43,7 @@ pub use worker::Worker;
 use crate::chain::Chain;
 use crate::filters::{Context, Files};
 use crate::pixels::{ColorSpace, Image, Sample, Size, Transform};
-use crate::plan::{self, Alpha, Method, Node, Picture, Survey};
+use crate::plan::{Alpha, Method, Node, Picture, Survey};
 use device::Devices;
 use executor::UNWATCHED;
 use lowering::Plan;
@@ -110,14 +118,15 @@ impl Engine {
 
     /// Compares colour channels as they are stored. Grey is compared with each channel of RGB.
     pub fn compare(&self, image: &Image, reference: &Image) -> Result<Comparison> {
-        self.devices.run(|executor| compare::compare(executor, image, reference))
+        let [image, reference] = [image, reference].map(Picture::new);
+        self.devices.run(|executor| {
+            compare::compare(executor, &image, &reference, &|survey| executor.survey(survey, UNWATCHED), UNWATCHED)
+        })
     }
 
     /// The score at each place where the template fits, as a float image: grey, or with `per_channel` as the image is.
     pub fn score_map(&self, image: &Image, template: &Image, method: Method, per_channel: bool) -> Result<Image> {
-        let scores = plan::score_map(&Node::source(&image.color), &template.color, method, per_channel)?;
-        let color = self.devices.run(|executor| executor.download(&scores, UNWATCHED))?;
-        Ok(Image { color, alpha: None, space: ColorSpace::linear(), holds_counts: false, code_bits: None })
+        Ok(self.scores(image, &Chain::default(), template, method, per_channel, &Progress::default())?.image)
     }
 
     fn lower(&self, image: &Image, chain: &Chain, survey: &dyn Fn(&Survey) -> Result<Vec<f64>>) -> Result<Picture> {

@@ -1,20 +1,23 @@
 //! Makes the frames for one request: a draft where the exact picture would be slow, then the exact one.
 
-use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
 
 use super::aids::{self, Tint};
+use super::display::Surveyor;
 use super::executor::{Executor, UNWATCHED, Watch};
+use super::inspection::Layered;
 use super::lowering::Plan;
+use super::planner::Planner;
+use super::readings::{Scene, as_answer};
 use super::screen::{self, Screen};
-use super::{Frame, Histogram, Pixels, Reference, Request, ScopeCounts};
-use crate::filters::{Context, Files, Kind};
+use super::tallies::Tallies;
+use super::{DisplayRange, Frame, Histogram, Layer, Request, Tone};
+use crate::filters::Files;
 use crate::pixels::Size;
-use crate::plan::{Kernel, Key, Node, Op, Picture, Survey};
+use crate::plan::{Kernel, Key, Node, Op, Picture};
 
 /// A frame that takes longer than this is preceded by a draft.
 pub const LIVE_MS: f32 = 30.0;
@@ -22,10 +25,9 @@ const FIRST_DRAFT_PIXELS: usize = 2_200_000;
 const LEAST_DRAFT_PIXELS: usize = 50_000;
 /// A draft that does not show the whole image takes its histogram from a copy of about this size.
 const HISTOGRAM_PIXELS: usize = 150_000;
-const REMEMBERED_SURVEYS: usize = 64;
 
 pub struct Previewer {
-    files: Arc<dyn Files>,
+    pub planner: Planner,
     live_ms: f32,
     /// What the last two exact renders of a changed chain took, less uploading and compiling. One slow
     /// frame may be a hiccup, so it takes two to turn to drafts.
@@ -34,10 +36,9 @@ pub struct Previewer {
     /// Reduced copies of the source, and the latest draft's results.
     reduced: Vec<Node>,
     draft_results: Vec<Node>,
-    histogram: Option<(Key, Arc<Histogram>)>,
-    scope: Option<(Key, Arc<ScopeCounts>)>,
-    input_histograms: HashMap<Key, Arc<Histogram>>,
-    surveys: RefCell<Vec<(Survey, Vec<f64>)>>,
+    tallies: Tallies,
+    /// The last frame's, for the result and the reference.
+    tones: Option<[Tone; 2]>,
     source: Option<Key>,
 }
 
@@ -52,43 +53,37 @@ pub struct Outline {
 impl Previewer {
     pub fn new(files: Arc<dyn Files>, live_ms: f32) -> Self {
         Self {
-            files,
+            planner: Planner::new(files),
             live_ms,
             recent_ms: [0.0; 2],
             draft_pixels: FIRST_DRAFT_PIXELS,
             reduced: Vec::new(),
             draft_results: Vec::new(),
-            histogram: None,
-            scope: None,
-            input_histograms: HashMap::new(),
-            surveys: RefCell::default(),
+            tallies: Tallies::default(),
+            tones: None,
             source: None,
         }
     }
 
-    pub fn outline(&mut self, request: &Request, is_cuda: bool) -> Result<Outline> {
+    pub fn outline(&mut self, executor: &dyn Executor, request: &Request, is_cuda: bool) -> Result<Outline> {
         let (started, source) = (Instant::now(), Picture::new(&request.image));
         if self.source != Some(source.color.key()) {
             // Until it is measured, take the CPU to manage two megapixels live.
             let guess = if is_cuda { 0.0 } else { LIVE_MS * source.size().area() as f32 / FIRST_DRAFT_PIXELS as f32 };
-            *self = Self {
-                source: Some(source.color.key()),
-                recent_ms: [guess; 2],
-                ..Self::new(self.files.clone(), self.live_ms)
-            };
+            *self = Self { recent_ms: [guess; 2], ..Self::new(self.planner.files.clone(), self.live_ms) };
+            executor.retain(&source.nodes());
+            executor.keep(&source.nodes(), UNWATCHED)?;
+            self.planner.classify(executor, &request.image)?;
+            self.source = Some(source.color.key());
         }
-        let is_guess = Cell::new(false);
-        let survey = |survey: &Survey| {
-            let known = self.surveyed(survey);
-            is_guess.set(is_guess.get() || known.is_none());
-            Ok(known.unwrap_or_else(|| survey.guess()))
-        };
-        let plan = plan_for(source, request, &Context { scale: 1.0, files: &*self.files, survey: &survey })?;
-        Ok(Outline { plan, is_guess: is_guess.get(), started })
+        let (plan, is_guess) = self.planner.outline(request)?;
+        Ok(Outline { plan, is_guess, started })
     }
 
-    pub fn needs_draft(&self, executor: &dyn Executor, outline: &Outline) -> bool {
-        self.recent_ms.iter().all(|&ms| ms >= self.live_ms) && !Self::is_ready(executor, outline)
+    /// Scores have no draft, since a template has one size.
+    pub fn needs_draft(&self, executor: &dyn Executor, request: &Request, outline: &Outline) -> bool {
+        let can_draft = !matches!(request.inspection.layer, Layer::Scores(..));
+        can_draft && self.recent_ms.iter().all(|&ms| ms >= self.live_ms) && !Self::is_ready(executor, outline)
     }
 
     /// An exact render took too long to be finished.
@@ -107,44 +102,50 @@ impl Previewer {
         request: &Request,
         outline: Outline,
         watch: Watch,
-    ) -> Result<Frame> {
+    ) -> Result<(Frame, Scene)> {
         let (source, was_ready) = (Picture::new(&request.image), Self::is_ready(executor, &outline));
-        let plan = if outline.is_guess { self.plan(executor, &source, request, 1.0, watch)? } else { outline.plan };
+        let plan = match outline.is_guess {
+            true => self.planner.plan(source.clone(), request, 1.0, &self.planner.surveyor(executor, watch))?,
+            false => outline.plan,
+        };
         let planning = outline.started.elapsed();
-        let tints: Vec<Node> = Tint::all(&plan, &request.aids).iter().map(|tint| tint.node().clone()).collect();
-        executor.retain(
-            &[
-                plan.result.nodes(),
-                plan.before.nodes(),
-                tints.clone(),
-                self.reduced.clone(),
-                self.draft_results.clone(),
-            ]
-            .concat(),
-        );
+        let scores = self.scores(executor, request, &plan, watch)?;
+        let mut overlays: Vec<Node> = Tint::all(&plan, &request.aids).iter().map(|tint| tint.node().clone()).collect();
+        overlays.extend(scores.iter().flat_map(Node::inputs).cloned());
+        let roots = [
+            plan.result.nodes(),
+            plan.before.nodes(),
+            overlays.clone(),
+            self.reduced.clone(),
+            self.draft_results.clone(),
+        ]
+        .concat();
+        executor.retain(&roots);
 
         executor.keep(&source.nodes(), watch)?;
         let (timer, compile_time) = (Instant::now(), executor.compile_time());
         executor.keep(&plan.checkpoints(), watch)?;
-        if request.with_before {
+        if request.shows_reference() {
             executor.keep(&plan.before.nodes(), watch)?;
         }
-        executor.keep(&tints, watch)?;
-        let histogram = self.histogram(executor, &plan.result, watch)?;
-        let input_histograms = self.input_histograms(executor, request, &plan)?;
-        let mut frame = Frame {
-            input_histograms,
-            scope: self.scope(executor, request, &plan.result, watch)?,
-            probed: request.aids.probe.map(|probe| aids::probed(executor, &plan, probe, watch)).transpose()?,
-            ..self.frame(executor, request, &plan, plan.result.size(), histogram, outline.started)?
-        };
+        executor.keep(&overlays, watch)?;
+        let tones @ [tone, _] = self.tones(executor, request, &plan, watch)?;
+        let layer = layer(request, &plan, scores, tone, &self.planner.surveyor(executor, watch))?;
         let time = |output: &Option<Picture>| executor.milliseconds(&output.as_ref()?.color);
+        let mut frame = Frame {
+            histogram: Some(self.tallies.histogram(executor, &plan.result.color, tone, watch)?),
+            input_histograms: self.input_histograms(executor, request, &plan)?,
+            scope: self.tallies.scope(executor, request.aids.scope, &plan.result.color, tone, watch)?,
+            probed: request.aids.probe.map(|probe| aids::probed(executor, &plan, probe, watch)).transpose()?,
+            ..self.frame(executor, request, &plan, &plan, layer, tones)?
+        };
+        frame.render_ms = milliseconds_since(outline.started);
         frame.step_ms = plan.steps.iter().map(time).collect();
         if !was_ready {
             let steady = timer.elapsed().saturating_sub(executor.compile_time() - compile_time) + planning;
             self.recent_ms = [self.recent_ms[1], 1e3 * steady.as_secs_f32()];
         }
-        Ok(frame)
+        Ok((frame, Scene { request: request.clone(), plan, tone, roots }))
     }
 
     /// Runs the chain on a reduced source, or on the visible part alone.
@@ -159,13 +160,12 @@ impl Previewer {
         let reduction = reduction_for(shown * pixels as f64, self.draft_pixels);
         let is_whole = pixels / (reduction * reduction) <= self.draft_pixels;
 
-        let plan = self.reduced_plan(executor, request, reduction)?;
-        let coarse = (!is_whole)
-            .then(|| self.reduced_plan(executor, request, reduction_for(pixels as f64, HISTOGRAM_PIXELS)))
-            .transpose()?;
+        let mut reduced_by = |reduction| reduced_plan(executor, &self.planner, &mut self.reduced, request, reduction);
+        let plan = reduced_by(reduction)?;
+        let coarse = (!is_whole).then(|| reduced_by(reduction_for(pixels as f64, HISTOGRAM_PIXELS))).transpose()?;
         let kept = coarse.as_ref().unwrap_or(&plan);
         let timer = Instant::now();
-        let before = if is_whole && request.with_before { plan.before.nodes() } else { Vec::new() };
+        let before = if is_whole && request.shows_reference() { plan.before.nodes() } else { Vec::new() };
         self.draft_results = [kept.result.nodes(), before.clone()].concat();
         executor.retain(
             &[
@@ -177,12 +177,17 @@ impl Previewer {
             .concat(),
         );
         executor.keep(&[before, kept.checkpoints()].concat(), UNWATCHED)?;
-        let scope = self.scope(executor, request, &kept.result, UNWATCHED)?;
-        let histogram = self.histogram(executor, &kept.result, UNWATCHED)?;
-        let input_histograms = self.input_histograms(executor, request, &outline.plan)?;
-        let frame = self.frame(executor, request, &plan, size, histogram, outline.started)?;
+        let tones @ [tone, _] = self.tones(executor, request, kept, UNWATCHED)?;
+        let layer = layer(request, &plan, None, tone, &self.planner.surveyor(executor, UNWATCHED))?;
+        let frame = Frame {
+            is_draft: true,
+            scope: self.tallies.scope(executor, request.aids.scope, &kept.result.color, tone, UNWATCHED)?,
+            histogram: Some(self.tallies.histogram(executor, &kept.result.color, tone, UNWATCHED)?),
+            input_histograms: self.input_histograms(executor, request, &outline.plan)?,
+            ..self.frame(executor, request, &plan, &outline.plan, layer, tones)?
+        };
 
-        let milliseconds = 1e3 * timer.elapsed().as_secs_f32();
+        let milliseconds = milliseconds_since(timer);
         if is_whole && milliseconds * ((reduction * reduction) as f32) < self.live_ms {
             self.recent_ms = [0.0; 2];
         }
@@ -191,72 +196,28 @@ impl Previewer {
         } else if milliseconds < LIVE_MS / 3.0 {
             self.draft_pixels = (self.draft_pixels * 2).min(FIRST_DRAFT_PIXELS);
         }
-        let (extents, failure) = (outline.plan.extents(), outline.plan.failure.clone());
-        Ok(Frame { is_draft: true, input_histograms, scope, extents, failure, ..frame })
+        Ok(Frame { render_ms: milliseconds_since(outline.started), ..frame })
     }
 
-    fn reduced_plan(&mut self, executor: &dyn Executor, request: &Request, reduction: usize) -> Result<Plan> {
-        let full = request.image.size();
-        let size = Size::new(full.width.div_ceil(reduction), full.height.div_ceil(reduction));
-        let source =
-            Picture::new(&request.image).resized(size, Kernel::Area, true, false).stored_as(request.image.sample());
-        executor.keep(&source.nodes(), UNWATCHED)?;
-        if self.reduced.iter().all(|node| node.key() != source.color.key()) {
-            self.reduced.extend(source.nodes());
+    /// If they are asked for and can be made. Otherwise the matches say why not.
+    fn scores(&self, executor: &dyn Executor, request: &Request, plan: &Plan, watch: Watch) -> Result<Option<Node>> {
+        let Layer::Scores(pattern, method) = &request.inspection.layer else { return Ok(None) };
+        let template = self.planner.template(executor, pattern, request, watch);
+        let scores = as_answer(template.and_then(|template| Layered::score_node(plan, &template, *method)))?;
+        Ok(scores.ok().map(Arc::unwrap_or_clone))
+    }
+
+    /// For the result and the reference. A measured range stays as it is during a drag, which it would otherwise undo.
+    fn tones(&mut self, executor: &dyn Executor, request: &Request, plan: &Plan, watch: Watch) -> Result<[Tone; 2]> {
+        let (display, survey) = (request.inspection.display, self.planner.surveyor(executor, watch));
+        if let Some(held) = self.tones.filter(|_| request.dragging && !matches!(display.range, DisplayRange::Fixed(_)))
+        {
+            return Ok(held.map(|tone| Tone { map: display.map, channel: display.channel, ..tone }));
         }
-        self.plan(executor, &source, request, 1.0 / reduction as f64, UNWATCHED)
-    }
-
-    fn plan(
-        &self,
-        executor: &dyn Executor,
-        source: &Picture,
-        request: &Request,
-        scale: f64,
-        watch: Watch,
-    ) -> Result<Plan> {
-        let survey = |survey: &Survey| self.survey(executor, survey, watch);
-        plan_for(source.clone(), request, &Context { scale, files: &*self.files, survey: &survey })
-    }
-
-    fn surveyed(&self, survey: &Survey) -> Option<Vec<f64>> {
-        self.surveys.borrow().iter().find(|(known, _)| known.key() == survey.key()).map(|(_, answer)| answer.clone())
-    }
-
-    fn survey(&self, executor: &dyn Executor, survey: &Survey, watch: Watch) -> Result<Vec<f64>> {
-        if let Some(answer) = self.surveyed(survey) {
-            return Ok(answer);
-        }
-        let answer = executor.survey(survey, watch)?;
-        let mut surveys = self.surveys.borrow_mut();
-        surveys.insert(0, (survey.clone(), answer.clone()));
-        surveys.truncate(REMEMBERED_SURVEYS);
-        Ok(answer)
-    }
-
-    fn histogram(&mut self, executor: &dyn Executor, picture: &Picture, watch: Watch) -> Result<Arc<Histogram>> {
-        let histogram = match self.histogram.take() {
-            Some((key, histogram)) if key == picture.color.key() => histogram,
-            _ => Arc::new(Histogram { channels: executor.histogram(&picture.color, watch)? }),
-        };
-        self.histogram = Some((picture.color.key(), histogram.clone()));
-        Ok(histogram)
-    }
-
-    fn scope(
-        &mut self,
-        executor: &dyn Executor,
-        request: &Request,
-        picture: &Picture,
-        watch: Watch,
-    ) -> Result<Option<Arc<ScopeCounts>>> {
-        let Some(scope) = request.aids.scope else { return Ok(None) };
-        let counts = match self.scope.take() {
-            Some((key, counts)) if (key, counts.scope) == (picture.color.key(), scope) => counts,
-            _ => Arc::new(scope.count(executor, &picture.color, watch)?),
-        };
-        self.scope = Some((picture.color.key(), counts.clone()));
-        Ok(Some(counts))
+        let tone = |picture| Tone::new(display, picture, self.planner.is_data, &survey);
+        let after = tone(&plan.result)?;
+        let before = if request.with_before { tone(&plan.before)?.shared_with(after) } else { after };
+        Ok(*self.tones.insert([after, before]))
     }
 
     fn input_histograms(
@@ -265,45 +226,25 @@ impl Previewer {
         request: &Request,
         plan: &Plan,
     ) -> Result<Vec<Option<Arc<Histogram>>>> {
-        let has_curve =
-            |step: usize| request.chain.steps[step].settings.iter().any(|(param, _)| matches!(param.kind, Kind::Curve));
-        let keys: Vec<Option<Key>> =
-            (0..plan.steps.len()).map(|step| has_curve(step).then(|| plan.input_of(step).color.key())).collect();
-        self.input_histograms.retain(|key, _| keys.contains(&Some(*key)));
-        let missing: Vec<(usize, Key)> = keys
-            .iter()
-            .enumerate()
-            .filter_map(|(step, key)| Some((step, key.filter(|key| !self.input_histograms.contains_key(key))?)))
-            .collect();
-        if !missing.is_empty() {
-            let pixels = plan.result.size().area().max(request.image.size().area());
-            let coarse = self.reduced_plan(executor, request, reduction_for(pixels as f64, HISTOGRAM_PIXELS))?;
-            for (step, key) in missing {
-                let channels = executor.histogram(&coarse.input_of(step).color, UNWATCHED)?;
-                self.input_histograms.insert(key, Arc::new(Histogram { channels }));
-            }
-        }
-        Ok(keys.iter().map(|key| self.input_histograms.get(key.as_ref()?).cloned()).collect())
+        let pixels = plan.result.size().area().max(request.image.size().area());
+        let reduction = reduction_for(pixels as f64, HISTOGRAM_PIXELS);
+        let coarse = || reduced_plan(executor, &self.planner, &mut self.reduced, request, reduction);
+        self.tallies.input_histograms(executor, &request.chain, plan, coarse)
     }
 
+    /// The pixels of `plan`, which stands for `full`.
     fn frame(
         &self,
         executor: &dyn Executor,
         request: &Request,
         plan: &Plan,
-        size: Size,
-        histogram: Arc<Histogram>,
-        started: Instant,
+        full: &Plan,
+        layer: Layered,
+        [tone, before_tone]: [Tone; 2],
     ) -> Result<Frame> {
-        let view = &request.view;
-        let pixels = |picture: &Picture, tints: &[Tint]| -> Result<Pixels> {
-            // Counts are shown from the source's least to its greatest.
-            let range = picture
-                .holds_counts
-                .then(|| self.survey(executor, &Survey::Range(Node::source(&request.image.color)), UNWATCHED))
-                .transpose()?
-                .map(|ends| [ends[0], ends[1]]);
-            let screen = Screen::new(picture, size, range, tints, view)?;
+        let (view, size) = (&request.view, full.result.size());
+        let pixels = |picture: &Picture, tone: Tone, tints: &[Tint]| {
+            let screen = Screen::new(picture, size, tone, tints, view)?;
             executor.frame(&screen.nodes, screen.at, view.viewport, request.route)
         };
         Ok(Frame {
@@ -311,37 +252,62 @@ impl Previewer {
             viewport: view.viewport,
             size,
             placement: view.place(size),
-            after: pixels(&plan.result, &Tint::all(plan, &request.aids))?,
-            before: request.with_before.then(|| pixels(&plan.before, &[])).transpose()?,
-            before_failure: plan.before_failure.clone(),
-            extents: plan.extents(),
+            after: pixels(&layer.picture, layer.tone, &Tint::all(plan, &request.aids))?,
+            before: request.with_before.then(|| pixels(&plan.before, before_tone, &[])).transpose()?,
+            before_failure: full.before_failure.clone(),
+            extents: full.extents(),
+            tone,
+            layer_tone: layer.tone,
+            is_data: self.planner.is_data,
+            holds_counts: full.result.holds_counts,
+            channels: full.result.color.layout().planes,
             scope: None,
             probed: None,
             is_draft: false,
-            histogram: Some(histogram),
+            histogram: None,
             input_histograms: Vec::new(),
-            render_ms: 1e3 * started.elapsed().as_secs_f32(),
+            render_ms: 0.0,
             step_ms: vec![None; plan.steps.len()],
-            failure: plan.failure.clone(),
+            failure: full.failure.clone(),
         })
     }
 }
 
-fn plan_for(source: Picture, request: &Request, context: &Context) -> Result<Plan> {
-    let mut plan = Plan::new(source, &request.chain, context)?;
-    match &request.reference {
-        Reference::Original => {}
-        Reference::Chain(other) => plan.compare_with(other, &request.chain, context)?,
+/// What takes the result's place on screen.
+fn layer(request: &Request, plan: &Plan, scores: Option<Node>, tone: Tone, survey: Surveyor) -> Result<Layered> {
+    Ok(match (&request.inspection.layer, scores) {
+        (Layer::Difference { gain }, _) if plan.before_failure.is_none() => Layered::difference(plan, *gain, tone),
+        (Layer::Scores(_, method), Some(scores)) => Layered::scores(plan, scores, *method, tone, survey)?,
+        _ => Layered { picture: plan.result.clone(), tone },
+    })
+}
+
+/// `reduced` lists the reduced sources that are kept.
+fn reduced_plan(
+    executor: &dyn Executor,
+    planner: &Planner,
+    reduced: &mut Vec<Node>,
+    request: &Request,
+    reduction: usize,
+) -> Result<Plan> {
+    let full = request.image.size();
+    let size = Size::new(full.width.div_ceil(reduction), full.height.div_ceil(reduction));
+    let source =
+        Picture::new(&request.image).resized(size, Kernel::Area, true, false).stored_as(request.image.sample());
+    executor.keep(&source.nodes(), UNWATCHED)?;
+    if reduced.iter().all(|node| node.key() != source.color.key()) {
+        reduced.extend(source.nodes());
     }
-    if let Some(step) = request.aids.mask {
-        plan.show_mask(step, &request.chain, context)?;
-    }
-    Ok(plan.for_preview())
+    planner.plan(source, request, 1.0 / reduction as f64, &planner.surveyor(executor, UNWATCHED))
 }
 
 /// The power of two that shrinks each side of an image until it has no more than `budget` pixels.
 fn reduction_for(pixels: f64, budget: usize) -> usize {
     ((pixels / budget as f64).sqrt().ceil() as usize).next_power_of_two()
+}
+
+pub fn milliseconds_since(start: Instant) -> f32 {
+    1e3 * start.elapsed().as_secs_f32()
 }
 
 impl Outline {

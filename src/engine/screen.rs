@@ -3,8 +3,7 @@
 use anyhow::Result;
 
 use super::aids::Tint;
-use super::{Placement, View};
-use crate::expr::Float;
+use super::{Placement, Tone, View};
 use crate::pixels::{Rect, Sample, Size};
 use crate::plan::{Axis, Kernel, Node, Picture};
 
@@ -16,8 +15,8 @@ pub struct Screen {
 }
 
 impl Screen {
-    /// `picture` stands for an image of `size`, and is smaller in a draft. Its values in `range` span black to white.
-    pub fn new(picture: &Picture, size: Size, range: Option<[f64; 2]>, tints: &[Tint], view: &View) -> Result<Self> {
+    /// `picture` stands for an image of `size`, and is smaller in a draft.
+    pub fn new(picture: &Picture, size: Size, tone: Tone, tints: &[Tint], view: &View) -> Result<Self> {
         let placement = view.place(size);
         let at = visible(placement, size, view.viewport);
         if at.is_empty() {
@@ -34,12 +33,7 @@ impl Screen {
         let resampled = |node: &Node| {
             node.resampled(axis(0, held.width, size.width, at.columns()), axis(1, held.height, size.height, at.rows()))
         };
-        let mut shown = picture.averaged(false, resampled);
-        if let Some([low, high]) = range {
-            let [low, slope] = [low, 1.0 / (high - low)].map(Float::argument);
-            shown = shown.with_color(shown.color.map_each(|v| (v - &low) * &slope));
-        }
-        shown = shown.converted_to(&view.monitor)?;
+        let mut shown = tone.applied_to(&picture.averaged(false, resampled)).converted_to(&view.monitor)?;
         for tint in tints {
             shown = shown.with_color(tint.over(&shown.color, &resampled(tint.node())));
         }

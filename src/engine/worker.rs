@@ -1,4 +1,4 @@
-//! The thread that makes previews.
+//! The thread that makes previews, and reads them.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -7,14 +7,15 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
-use crossbeam_channel::{Receiver, Sender, unbounded};
+use crossbeam_channel::{Receiver, Select, Sender, unbounded};
 
 use super::executor::Executor;
-use super::preview::{LIVE_MS, Previewer};
-use super::{Cancelled, Engine, EngineOptions, Event, Request};
+use super::preview::{LIVE_MS, Previewer, milliseconds_since};
+use super::readings::{Desk, Reader, Scene};
+use super::{Cancelled, Device, Engine, EngineOptions, Event, Questions, Request};
 use crate::filters::Files;
 
-/// After a draft, a drag must rest this long before the exact picture is begun.
+/// A drag must rest this long before slow work on it is begun.
 const DRAG_REST: Duration = Duration::from_millis(150);
 
 /// `None` asks the worker to stop.
@@ -22,6 +23,7 @@ type Message = Option<Request>;
 
 pub struct Worker {
     requests: Sender<Message>,
+    questions: Sender<Questions>,
     events: Receiver<Event>,
     thread: Option<JoinHandle<()>>,
 }
@@ -29,24 +31,31 @@ pub struct Worker {
 impl Worker {
     /// Returns at once; the device starts on the thread. `wake` is called after each event.
     pub fn spawn(options: impl Into<EngineOptions>, files: Arc<dyn Files>, wake: impl Fn() + Send + 'static) -> Self {
-        let (options, (requests, inbox), (outbox, events)) = (options.into(), unbounded(), unbounded());
+        let (options, (requests, inbox), (questions, asked), (outbox, events)) =
+            (options.into(), unbounded(), unbounded(), unbounded());
         let thread = std::thread::spawn(move || {
             let send = move |event| {
                 outbox.send(event).ok();
                 wake();
             };
+            let serve = move || serve(options, files, Line { inbox: &inbox, asked: &asked, send: &send });
             // With threads of its own, a preview never queues behind an export.
             match rayon::ThreadPoolBuilder::new().thread_name(|index| format!("preview {index}")).build() {
-                Ok(pool) => pool.install(move || serve(options, files, &inbox, &send)),
-                Err(_) => serve(options, files, &inbox, &send),
+                Ok(pool) => pool.install(serve),
+                Err(_) => serve(),
             }
         });
-        Self { requests, events, thread: Some(thread) }
+        Self { requests, questions, events, thread: Some(thread) }
     }
 
     /// Overtakes any request that is waiting or running.
     pub fn send(&self, request: Request) {
         self.requests.send(Some(request)).ok();
+    }
+
+    /// They are answered about the last exact frame, and again after each new one. Asking draws and cancels nothing.
+    pub fn ask(&self, questions: Questions) {
+        self.questions.send(questions).ok();
     }
 
     pub fn events(&self) -> &Receiver<Event> {
@@ -62,7 +71,30 @@ impl Drop for Worker {
     }
 }
 
-fn serve(options: EngineOptions, files: Arc<dyn Files>, inbox: &Receiver<Message>, send: &dyn Fn(Event)) {
+/// The worker's end of its channels.
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    inbox: &'a Receiver<Message>,
+    asked: &'a Receiver<Questions>,
+    send: &'a dyn Fn(Event),
+}
+
+impl Line<'_> {
+    /// Waits up to `patience`, and returns whether a newer request has come.
+    fn is_overtaken_within(self, patience: Duration) -> bool {
+        let mut newer = Select::new();
+        newer.recv(self.inbox);
+        newer.ready_timeout(patience).is_ok() && !self.inbox.is_empty()
+    }
+
+    /// Cancels work once a newer request waits and `grace_ms` have passed.
+    fn watch(self, grace_ms: f32) -> impl Fn(f32) -> Result<()> + Sync {
+        let (started, inbox) = (Instant::now(), self.inbox.clone());
+        move |_| if inbox.is_empty() || milliseconds_since(started) < grace_ms { Ok(()) } else { Err(Cancelled.into()) }
+    }
+}
+
+fn serve(options: EngineOptions, files: Arc<dyn Files>, line: Line) {
     let engine = Engine::new(options, files.clone());
     let is_serving = AtomicBool::new(true);
     std::thread::scope(|scope| {
@@ -70,67 +102,134 @@ fn serve(options: EngineOptions, files: Arc<dyn Files>, inbox: &Receiver<Message
         if let Ok(engine) = &engine {
             scope.spawn(|| engine.devices.current().1.warm_up(&|| is_serving.load(Ordering::Relaxed)));
         }
-        answer_all(&engine, Previewer::new(files, options.live_ms.unwrap_or(LIVE_MS)), inbox, send);
+        let previewer = Previewer::new(files, options.live_ms.unwrap_or(LIVE_MS));
+        let (reader, questions) = Default::default();
+        let clerk = Clerk { line, previewer, reader, questions, scene: None, reading_ms: 0.0, announced: None };
+        clerk.answer_all(&engine);
         is_serving.store(false, Ordering::Relaxed);
     });
 }
 
-fn answer_all(engine: &Result<Engine>, mut previewer: Previewer, inbox: &Receiver<Message>, send: &dyn Fn(Event)) {
-    let mut announced = None;
-    let mut announce = || {
-        let device = engine.as_ref().ok().map(Engine::device);
-        if let Some(device) = device.filter(|device| announced.as_ref() != Some(device)) {
-            announced = Some(device.clone());
-            send(Event::Device(device));
-        }
-    };
-    announce();
-    while let Ok(Some(request)) = inbox.recv().map(|first| inbox.try_iter().last().unwrap_or(first)) {
-        let outcome = engine.as_ref().map_err(|error| anyhow!("{error:#}")).and_then(|engine| {
-            let mut answer = |executor: &dyn Executor| {
-                answer(&mut previewer, executor, engine.device().is_cuda, &request, inbox, send)
-            };
-            catch_unwind(AssertUnwindSafe(|| engine.devices.run(&mut answer)))
-                .unwrap_or_else(|_| Err(anyhow!("the preview failed with an internal error")))
-        });
-        announce();
-        if let Some(error) = outcome.err().filter(|error| !error.is::<Cancelled>()) {
-            send(Event::Failed { generation: request.generation, message: format!("{error:#}") });
-        }
-    }
+struct Clerk<'a> {
+    line: Line<'a>,
+    previewer: Previewer,
+    reader: Reader,
+    questions: Questions,
+    /// What the last request showed, once its exact frame is made.
+    scene: Option<Scene>,
+    /// What the last full round of readings took, less compiling.
+    reading_ms: f32,
+    announced: Option<Device>,
 }
 
-fn answer(
-    previewer: &mut Previewer,
-    executor: &dyn Executor,
-    is_cuda: bool,
-    request: &Request,
-    inbox: &Receiver<Message>,
-    send: &dyn Fn(Event),
-) -> Result<()> {
-    let mut outline = previewer.outline(request, is_cuda)?;
-    let has_draft = previewer.needs_draft(executor, &outline);
-    if has_draft {
-        send(Event::Frame(Box::new(previewer.draft(executor, request, &outline)?)));
-        let mut newer = crossbeam_channel::Select::new();
-        newer.recv(inbox);
-        if newer.ready_timeout(if request.dragging { DRAG_REST } else { Duration::ZERO }).is_ok() && !inbox.is_empty() {
-            return Ok(());
-        }
-        outline = outline.restarted();
-    }
-    // Without a draft, a frame is finished even if it is stale, or a steady drag would never show one.
-    let started = Instant::now();
-    let is_overtaken = || !inbox.is_empty() && (has_draft || 1e3 * started.elapsed().as_secs_f32() > 2.0 * LIVE_MS);
-    match previewer.exact(executor, request, outline, &|_| if is_overtaken() { Err(Cancelled.into()) } else { Ok(()) })
-    {
-        Ok(frame) => send(Event::Frame(Box::new(frame))),
-        Err(error) => {
-            if error.is::<Cancelled>() {
-                previewer.expect_slowness();
+impl Clerk<'_> {
+    fn answer_all(mut self, engine: &Result<Engine>) {
+        let Line { inbox, asked, .. } = self.line;
+        self.announce(engine);
+        loop {
+            let mut any = Select::new();
+            any.recv(inbox);
+            any.recv(asked);
+            any.ready();
+            match inbox.try_iter().last() {
+                Some(None) => return,
+                Some(Some(request)) => {
+                    self.scene = None;
+                    self.attempt(engine, request.generation, |clerk, executor, is_cuda| {
+                        clerk.draw(executor, is_cuda, &request)
+                    });
+                }
+                None => {}
             }
-            return Err(error);
+            self.take_questions();
+            let generation = self.scene.as_ref().map(|scene| scene.request.generation);
+            if let Some(generation) = generation.filter(|_| self.questions != Questions::default()) {
+                self.attempt(engine, generation, |clerk, executor, _| clerk.read(executor));
+            }
         }
     }
-    Ok(())
+
+    fn take_questions(&mut self) {
+        if let Some(questions) = self.line.asked.try_iter().last() {
+            self.questions = questions;
+        }
+        if self.questions == Questions::default() {
+            self.reader = Reader::default();
+        }
+    }
+
+    fn announce(&mut self, engine: &Result<Engine>) {
+        let device = engine.as_ref().ok().map(Engine::device);
+        if let Some(device) = device.filter(|device| self.announced.as_ref() != Some(device)) {
+            self.announced = Some(device.clone());
+            (self.line.send)(Event::Device(device));
+        }
+    }
+
+    /// Reports a failure, and a change of device. `work` hears whether the device is CUDA.
+    fn attempt(
+        &mut self,
+        engine: &Result<Engine>,
+        generation: u64,
+        work: impl Fn(&mut Self, &dyn Executor, bool) -> Result<()>,
+    ) {
+        let outcome = engine.as_ref().map_err(|error| anyhow!("{error:#}")).and_then(|engine| {
+            let run = || engine.devices.run(|executor| work(self, executor, engine.device().is_cuda));
+            catch_unwind(AssertUnwindSafe(run))
+                .unwrap_or_else(|_| Err(anyhow!("the preview failed with an internal error")))
+        });
+        self.announce(engine);
+        if let Some(error) = outcome.err().filter(|error| !error.is::<Cancelled>()) {
+            (self.line.send)(Event::Failed { generation, message: format!("{error:#}") });
+        }
+    }
+
+    fn draw(&mut self, executor: &dyn Executor, is_cuda: bool, request: &Request) -> Result<()> {
+        let (line, previewer) = (self.line, &mut self.previewer);
+        let mut outline = previewer.outline(executor, request, is_cuda)?;
+        let has_draft = previewer.needs_draft(executor, request, &outline);
+        if has_draft {
+            (line.send)(Event::Frame(Box::new(previewer.draft(executor, request, &outline)?)));
+            if line.is_overtaken_within(if request.dragging { DRAG_REST } else { Duration::ZERO }) {
+                return Ok(());
+            }
+            outline = outline.restarted();
+        }
+        // Without a draft, a frame is finished even if it is stale, or a steady drag would never show one.
+        let exact =
+            previewer.exact(executor, request, outline, &line.watch(if has_draft { 0.0 } else { 2.0 * LIVE_MS }));
+        if exact.as_ref().is_err_and(|error| error.is::<Cancelled>()) {
+            previewer.expect_slowness();
+        }
+        let (frame, scene) = exact?;
+        (line.send)(Event::Frame(Box::new(frame)));
+        self.scene = Some(scene);
+        Ok(())
+    }
+
+    /// Readings that keep up with a drag are finished for each frame. Slower ones wait until it rests.
+    fn read(&mut self, executor: &dyn Executor) -> Result<()> {
+        let (line, is_live) = (self.line, self.reading_ms < LIVE_MS);
+        let (watch, mut may_be_slow) = (line.watch(if is_live { LIVE_MS } else { 0.0 }), is_live);
+        let (mut spent_ms, mut has_slow_work) = (0.0, false);
+        while let Some(scene) = &self.scene {
+            let (started, compile_time) = (Instant::now(), executor.compile_time());
+            let desk = Desk { executor, planner: &self.previewer.planner, scene, watch: &watch };
+            let readings = self.reader.advance(desk, &self.questions, may_be_slow);
+            spent_ms += milliseconds_since(started) - 1e3 * (executor.compile_time() - compile_time).as_secs_f32();
+            has_slow_work |= may_be_slow;
+            let is_complete = readings.as_ref().is_ok_and(|readings| readings.is_complete);
+            if has_slow_work {
+                self.reading_ms = if is_complete { spent_ms } else { spent_ms.max(self.reading_ms) };
+            }
+            (line.send)(Event::Readings(Box::new(readings?)));
+            let must_rest = !std::mem::replace(&mut may_be_slow, true) && scene.request.dragging;
+            if is_complete || (must_rest && line.is_overtaken_within(DRAG_REST)) {
+                break;
+            }
+            watch(0.0)?;
+            self.take_questions();
+        }
+        Ok(())
+    }
 }

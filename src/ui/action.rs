@@ -6,6 +6,7 @@ use super::app::Paste;
 use super::background::Task;
 use super::canvas::Before;
 use super::command::Command;
+use super::inspect::Wish;
 use super::tools::Tool;
 use crate::chain::Chain;
 use crate::filters::{Filter, Param, Shape};
@@ -26,6 +27,7 @@ pub enum Action {
     UseTool(Option<Tool>),
     AddMaskPart { step: usize, shape: Shape },
     SetBefore(Before),
+    Inspect(Wish),
     GoToHistory(usize),
     AskForEdits { with_geometry: bool },
     PasteText(String),

@@ -127,6 +127,12 @@ commands! {
         [
             Split: "Split before and after", SquareSplitHorizontal, Image, KEY + S;
             SideBySide: "Side by side", Columns2, Image, KEY + Y;
+            Difference: "Difference", Diff, Image, KEY + D;
+            Flicker: "Flicker", Repeat, Image, SHIFT + D;
+            CompareWithFile: "Compare with a file…", FileDiff, Image;
+        ]
+        [
+            Inspector: "Inspector", Microscope, Image, KEY + I;
             Clipping: "Clipping warnings", TriangleAlert, Image, KEY + J;
             MaskOverlay: "Mask overlay", Blend, Mask, KEY + O;
         ]

@@ -9,11 +9,19 @@ const HEIGHT: f32 = 92.0;
 /// The share of samples in an end bin from which clipping is reported.
 const NOTABLE_CLIPPING: f64 = 0.001;
 
-pub fn show(ui: &mut Ui, histogram: Option<&Histogram>) {
+/// `range` is what its ends stand for, unless they are black and white.
+pub fn show(ui: &mut Ui, histogram: Option<&Histogram>, range: Option<&[String; 2]>) {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::hover());
     ui.painter().rect_filled(rect, theme::RADIUS_LARGE, theme::WELL);
     let Some(histogram) = histogram else { return };
-    let plot = rect.shrink(theme::GAP_SMALL);
+    let mut plot = rect.shrink(theme::GAP_SMALL);
+    if let Some(ends) = range {
+        for (end, corner) in ends.iter().zip([Align2::LEFT_BOTTOM, Align2::RIGHT_BOTTOM]) {
+            let position = corner.pos_in_rect(&rect.shrink2(vec2(theme::GAP, 2.0)));
+            ui.painter().text(position, corner, end, theme::small(), theme::TEXT_WEAK);
+        }
+        plot.max.y -= theme::small().size + 2.0;
+    }
     paint(ui.painter(), plot, histogram, None, 1.0);
 
     let [black, white] = [0, 255].map(|bin| largest_share(histogram, bin));
@@ -23,7 +31,8 @@ pub fn show(ui: &mut Ui, histogram: Option<&Histogram>) {
             ui.painter().text(position, corner, format!("{:.1}%", 100.0 * share), theme::small(), theme::WARNING);
         }
     }
-    let summary = format!("Histogram: {:.1}% at black, {:.1}% at white", 100.0 * black, 100.0 * white);
+    let range = range.map(|[low, high]| format!(" from {low} to {high}")).unwrap_or_default();
+    let summary = format!("Histogram{range}: {:.1}% at black, {:.1}% at white", 100.0 * black, 100.0 * white);
     response.widget_info(|| WidgetInfo::labeled(Role::Image, true, &summary));
     response.on_hover_text(summary);
 }

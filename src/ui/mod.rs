@@ -12,6 +12,7 @@ mod export;
 mod filmstrip;
 mod histogram;
 mod input_queue;
+mod inspect;
 mod library;
 mod memory;
 mod notices;

@@ -39,7 +39,14 @@ pub fn scope_of(plot: Plot) -> Option<Scope> {
 }
 
 impl Scopes {
-    pub fn show(&mut self, ui: &mut Ui, plot: &mut Plot, preview: &Preview, actions: &mut Actions) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        plot: &mut Plot,
+        preview: &Preview,
+        range: Option<&[String; 2]>,
+        actions: &mut Actions,
+    ) {
         let tabs = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
             for (tab, name) in TABS {
@@ -55,7 +62,7 @@ impl Scopes {
         ui.spacing_mut().item_spacing.y = theme::GAP_SMALL;
         actions.extend(widgets::row(ui, tabs, toggle).inner.clicked().then_some(Action::Run(command)));
         match scope_of(*plot) {
-            None => histogram::show(ui, preview.histogram.as_deref()),
+            None => histogram::show(ui, preview.histogram.as_deref(), range),
             Some(scope) => self.show_scope(ui, scope, preview.scope.as_ref().filter(|counts| counts.scope == scope)),
         }
     }

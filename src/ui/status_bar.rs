@@ -18,6 +18,8 @@ pub struct StatusBar<'a> {
     pub page: usize,
     pub monitor: &'a ColorSpace,
     pub preview: &'a Preview,
+    /// The pixel under the pointer, which takes the place of the image's summary.
+    pub readout: Option<String>,
 }
 
 impl StatusBar<'_> {
@@ -40,6 +42,10 @@ impl StatusBar<'_> {
         let Some(source) = self.source else { return };
         if source.pages > 1 {
             ui.scope(|ui| self.page_chooser(ui, source.pages, actions));
+        }
+        if let Some(readout) = &self.readout {
+            ui.add(Label::new(widgets::caption(readout).color(theme::TEXT_STRONG)).truncate());
+            return;
         }
         let mut summary = image_summary(source, self.preview.shown.as_ref().map(|frame| frame.size));
         if *self.monitor != ColorSpace::srgb() {

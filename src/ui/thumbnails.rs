@@ -188,9 +188,10 @@ impl Order {
 fn reduced(engine: &Engine, image: Image) -> Result<Image> {
     let is_large = image.size().width.max(image.size().height) > LONG_EDGE;
     let shrink = is_large.then(|| format!("resize:long_edge={LONG_EDGE},method=area"));
-    let specs = shrink.into_iter().chain(image.holds_counts.then(|| "rescale:auto=true".to_owned()));
-    let chain = Chain { steps: specs.map(|spec| Step::parse(&spec)).collect::<Result<_>>()? };
-    Ok(engine.render(&image, &chain, &Output::default(), &Progress::default())?.image)
+    let render = |image: &Image, chain| engine.render(image, &chain, &Output::default(), &Progress::default());
+    let small =
+        render(&image, Chain { steps: shrink.iter().map(|spec| Step::parse(spec)).collect::<Result<_>>()? })?.image;
+    Ok(render(&small, engine.stretch(&small)?)?.image)
 }
 
 fn picture(engine: &Engine, small: &Image, look: &Chain, monitor: &ColorSpace) -> Result<ColorImage> {

@@ -103,7 +103,9 @@ impl TopBar<'_> {
             actions.push(Action::Run(export));
         }
         ui.add_space(theme::GAP_LARGE);
-        [Command::SideBySide, Command::Split].into_iter().for_each(|command| self.tool(ui, command, actions));
+        [Command::Inspector, Command::SideBySide, Command::Split]
+            .into_iter()
+            .for_each(|command| self.tool(ui, command, actions));
         ui.add_space(theme::GAP_LARGE);
         ui.spacing_mut().button_padding.x = theme::GAP;
         for (command, text) in [(Command::ActualSize, "1:1"), (Command::Fit, "Fit")] {

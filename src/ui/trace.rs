@@ -5,6 +5,8 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
+use crate::engine::{Answer, Patch, Readings};
+
 static START: LazyLock<Option<Instant>> = LazyLock::new(|| std::env::var_os("HALATION_TRACE").map(|_| Instant::now()));
 
 pub fn is_on() -> bool {
@@ -17,4 +19,21 @@ pub fn event(name: &str, details: impl FnOnce() -> Value) {
         let line = json!({ "event": name, "ms": start.elapsed().as_millis() as u64, "details": details() }).to_string();
         eprintln!("{line}");
     }
+}
+
+/// The main numbers of each answer.
+pub fn readings(readings: &Readings) -> serde_json::Value {
+    fn given<T>(answer: &Answer<T>) -> Option<&T> {
+        answer.as_ref()?.as_deref().ok()
+    }
+    let corner = |patch: &Patch| (patch.area.left, patch.area.top, patch.at(patch.area.left, patch.area.top));
+    serde_json::json!({
+        "generation": readings.generation,
+        "pixel": given(&readings.patch).map(corner),
+        "box": given(&readings.statistics).map(|of| (of.area.left, of.area.top, of.area.right, of.area.bottom, of.channels[0].mean)),
+        "line_points": given(&readings.profile).map(|profile| profile.channels[0].len()),
+        "measures": given(&readings.comparison).map(|comparison| comparison.whole),
+        "matches": given(&readings.matches).map(|found| found.matches.len()),
+        "sweep": readings.sweep.iter().map(|of| Some(given(&of.comparison)?.whole.psnr)).collect::<Vec<_>>(),
+    })
 }

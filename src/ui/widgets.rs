@@ -189,6 +189,12 @@ pub fn already_exists(ui: &mut Ui, name: &str) {
     message(ui, Icon::TriangleAlert, theme::WARNING, &format!("{name} already exists."));
 }
 
+/// Tells a screen reader what is painted in `rect`.
+pub fn describe(ui: &Ui, rect: Rect, salt: impl std::hash::Hash + std::fmt::Debug, text: &str) {
+    let response = ui.interact(rect, ui.make_persistent_id(("described", salt)), Sense::hover());
+    response.widget_info(|| WidgetInfo::labeled(Role::Label, true, text));
+}
+
 /// A word on a dark pill, for use over the image.
 pub fn paint_badge(painter: &Painter, anchor: Pos2, align: Align2, text: &str) {
     let galley = painter.layout_no_wrap(text.to_owned(), theme::small(), theme::TEXT_STRONG);

@@ -11,6 +11,7 @@ mod aids;
 mod blending;
 mod definitions;
 mod faults;
+mod inspecting;
 mod known_values;
 mod measures;
 mod preview;
@@ -25,6 +26,7 @@ fn main() {
         blending::trials(),
         definitions::trials(),
         faults::trials(),
+        inspecting::trials(),
         known_values::trials(),
         measures::trials(),
         preview::trials(),

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use halation::chain::Chain;
-use halation::engine::{EngineOptions, Event, Frame, Pixels, Request, Route, View, Worker, Zoom};
-use halation::pixels::{ColorSpace, Image, Sample, Size};
+use halation::engine::{EngineOptions, Event, Frame, Pixels, Request, Worker, Zoom};
+use halation::pixels::{Image, Sample, Size};
 use libtest_mimic::Trial;
 
 use crate::reference;
@@ -26,41 +26,38 @@ pub fn trials() -> Vec<Trial> {
 }
 
 pub struct Window {
-    worker: Worker,
+    pub worker: Worker,
     pub request: Request,
 }
 
 impl Window {
     pub fn new(lab: &Lab, options: EngineOptions, image: &Image, viewport: Size) -> Self {
-        let view = View { viewport, zoom: Zoom::Fit { margin: 0 }, monitor: ColorSpace::srgb() };
-        let request = Request {
-            generation: 0,
-            image: image.clone(),
-            chain: Chain::default(),
-            view,
-            with_before: false,
-            reference: Default::default(),
-            aids: Default::default(),
-            dragging: false,
-            route: Route::HostCopy,
-        };
-        Self { worker: Worker::spawn(options, lab.shelf.clone(), || {}), request }
+        Self { worker: Worker::spawn(options, lab.shelf.clone(), || {}), request: Request::new(image, viewport) }
     }
 
-    fn send(&mut self, chain: &Chain) {
+    pub fn send(&mut self, chain: &Chain) {
         self.request.generation += 1;
         self.request.chain = chain.clone();
         self.worker.send(self.request.clone());
     }
 
+    pub fn event(&self) -> Event {
+        let event = self.worker.events().recv_timeout(Duration::from_secs(300)).unwrap();
+        match &event {
+            Event::Failed { message, .. } => panic!("{message}"),
+            Event::Device(device) => assert!(!device.took_over, "{device:?}"),
+            Event::Frame(_) | Event::Readings(_) => {}
+        }
+        event
+    }
+
     /// The next frame for the newest request.
-    fn next(&self) -> Box<Frame> {
+    pub fn next(&self) -> Box<Frame> {
         loop {
-            match self.worker.events().recv_timeout(Duration::from_secs(300)).unwrap() {
-                Event::Frame(frame) if frame.generation == self.request.generation => return frame,
-                Event::Failed { message, .. } => panic!("{message}"),
-                Event::Device(device) => assert!(!device.took_over, "{device:?}"),
-                Event::Frame(_) => {}
+            if let Event::Frame(frame) = self.event()
+                && frame.generation == self.request.generation
+            {
+                return frame;
             }
         }
     }

@@ -85,6 +85,7 @@ fn wrong_usage_exits_with_2_and_writes_nothing() -> Result<()> {
     for (arguments, cause) in cases {
         assert_says(&folder.run(&format!("apply {arguments}"), 2).stderr, &[cause]);
     }
+    assert_says(&folder.run("compre in.tif in.tif", 2).stderr, &["`compre`", "compare"]);
     assert_eq!(folder.list(""), ["in.tif"]);
     Ok(())
 }

@@ -115,6 +115,7 @@ fn bench_times_chains_and_drags() -> Result<()> {
     let chain = report("-f median -f rescale:auto=true")?;
     assert!(chain["device"] == "cpu" && chain["median_ms"].is_f64(), "{chain}");
     assert_eq!(report("-f gaussian --drag 1:order_x")?["runs"], 3);
+    assert_eq!(report("-f gaussian --drag 1:order_x --measures")?["runs"], 3);
     assert_says(&folder.run("bench in.png -f invert --drag 2:ev", 2).stderr, &["no step 2"]);
     Ok(())
 }

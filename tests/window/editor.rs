@@ -236,6 +236,20 @@ impl Editor {
         self.event(Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers });
     }
 
+    /// Holds the button down from now on.
+    pub fn press_at(&mut self, position: Pos2) {
+        self.pause();
+        self.hover_at(position);
+        self.button(position, true, Modifiers::NONE);
+    }
+
+    pub fn paints_text(&self, text: &str) -> bool {
+        self.output()
+            .shapes
+            .iter()
+            .any(|clipped| matches!(&clipped.shape, Shape::Text(shape) if shape.galley.text() == text))
+    }
+
     pub fn double_click(&mut self, position: Pos2) {
         self.pause();
         self.hover_at(position);

@@ -172,6 +172,13 @@ fn a_batch_can_use_each_images_own_edits() {
     editor.choose("Edits", "Each image's own");
     editor.click("Export 2 images");
     assert_eq!(["exported/a.png", "exported/b.png"].map(|name| color_of(sandbox.path(name))), [INVERTED, FLAT]);
+
+    editor.key(Key::ArrowLeft);
+    editor.key(Key::ArrowRight);
+    open_batch_dialog(&mut editor);
+    editor.fill("Output folder", sandbox.path("unasked"));
+    editor.click("Export 2 images");
+    assert_eq!(color_of(sandbox.path("unasked/a.png")), INVERTED, "edits that the editor knows of are kept by default");
 }
 
 /// One file is a pipe, which holds the batch up for as long as the test likes.

@@ -6,14 +6,17 @@ mod controls;
 mod editor;
 mod export;
 mod files;
+mod inspector;
 mod library;
 mod masks;
 mod monkey;
 mod photographer;
+mod real_inspector;
 mod real_tools;
 mod real_window;
 mod shell;
 mod sidecars;
+mod specimen;
 mod tools;
 mod x11;
 
@@ -40,6 +43,7 @@ fn main() {
         controls::trials,
         export::trials,
         files::trials,
+        inspector::trials,
         library::trials,
         masks::trials,
         monkey::trials,
@@ -49,10 +53,13 @@ fn main() {
         tools::trials,
     ];
     let lacking = x11::lacking();
-    let real = real_window::trials().into_iter().chain(real_tools::trials()).map(|trial| match &lacking {
-        Some(program) => trial.with_ignored_flag(true).with_kind(format!("needs {program}")),
-        None => trial,
-    });
+    let real =
+        [real_window::trials(), real_tools::trials(), real_inspector::trials()].into_iter().flatten().map(|trial| {
+            match &lacking {
+                Some(program) => trial.with_ignored_flag(true).with_kind(format!("needs {program}")),
+                None => trial,
+            }
+        });
     let all: Vec<Trial> = headless.into_iter().flat_map(|trials| trials()).chain(real).collect();
     libtest_mimic::run(&Arguments::from_args(), all).exit();
 }

@@ -16,6 +16,12 @@ pub fn setting(name: &str) -> Option<String> {
     std::env::var(format!("HALATION_TEST_{name}")).ok()
 }
 
+pub fn binary() -> PathBuf {
+    let given = setting("BINARY").unwrap_or(env!("CARGO_BIN_EXE_halation").to_owned());
+    // A test may run it from another folder.
+    Path::new(&given).canonicalize().unwrap_or(given.into())
+}
+
 /// A program that these tests need and this machine lacks.
 pub fn lacking() -> Option<&'static str> {
     let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
@@ -83,7 +89,7 @@ pub struct Window<'a> {
 impl<'a> Window<'a> {
     /// Returns once `image` is on screen.
     pub fn open(display: &'a Display, sandbox: &Sandbox, image: &Path, scale: f32) -> Self {
-        let mut halation = display.command(setting("BINARY").unwrap_or(env!("CARGO_BIN_EXE_halation").to_owned()));
+        let mut halation = display.command(binary());
         halation.arg(image).args(["--device", &setting("DEVICE").unwrap_or("cpu".to_owned())]);
         halation.env("HALATION_HOME", sandbox.home()).env("HALATION_TRACE", "1");
         // The only file dialog is one that a test puts in its own folder.

@@ -19,6 +19,7 @@ use crate::ui::dialogs::desktop::{Question, Want};
 use crate::ui::dialogs::picker;
 use crate::ui::dialogs::prompts::NamePrompt;
 use crate::ui::export::Offer;
+use crate::ui::inspect::Wish;
 use crate::ui::notices::Cause;
 use crate::ui::tools::Handling;
 use crate::ui::workspace::Direction;
@@ -48,13 +49,16 @@ impl App {
             (Command::ActualSize, !camera.is_fitted() && camera.placement().scale == 1.0),
             (Command::Split, self.canvas.compare == Compare::Split),
             (Command::SideBySide, self.canvas.compare == Compare::SideBySide),
+            (Command::Difference, self.canvas.compare == Compare::Difference),
+            (Command::Flicker, self.canvas.compare == Compare::Flicker),
+            (Command::Inspector, self.inspector.is_open),
             (Command::Clipping, self.canvas.shows_clipping),
             (Command::MaskOverlay, self.tools.mask_on_show().is_some()),
             (Command::Crop, self.is_handling(Handling::Crop)),
             (Command::Straighten, self.is_handling(Handling::Level)),
             (Command::Perspective, self.is_handling(Handling::Corners)),
             (Command::PickGrey, self.is_handling(Handling::Neutral)),
-            (Command::Library, preferences.layout.shows_library),
+            (Command::Library, preferences.layout.shows_library && !self.inspector.is_open),
             (Command::Filmstrip, preferences.layout.shows_filmstrip),
         ];
         Availability { met: those_true(needs), lit: those_true(switches) }
@@ -120,12 +124,20 @@ impl App {
             Command::ZoomOut => camera.step(-1.0),
             Command::Split => self.canvas.toggle(Compare::Split),
             Command::SideBySide => self.canvas.toggle(Compare::SideBySide),
+            Command::Difference => self.canvas.toggle(Compare::Difference),
+            Command::Flicker => self.canvas.toggle(Compare::Flicker),
+            Command::CompareWithFile => self.ask_for(command.title(), Want::File, io::EXTENSIONS, Wish::SetReference),
+            Command::Inspector => self.inspector.toggle(),
             Command::Clipping => self.canvas.shows_clipping ^= true,
             Command::MaskOverlay => self.toggle_mask_overlay(),
             Command::PreviousImage => self.workspace.go_to(cursor.saturating_sub(1)),
             Command::NextImage => self.workspace.go_to(cursor + 1),
             Command::PreviousPage => self.workspace.go_to_page(self.workspace.page().saturating_sub(1)),
             Command::NextPage => self.workspace.go_to_page(self.workspace.page() + 1),
+            Command::Library if self.inspector.is_open => {
+                self.inspector.toggle();
+                self.memory.preferences.layout.shows_library = true;
+            }
             Command::Library => self.memory.preferences.layout.shows_library ^= true,
             Command::Filmstrip => self.memory.preferences.layout.shows_filmstrip ^= true,
             Command::MonitorProfile => {
@@ -154,7 +166,7 @@ impl App {
                     .ask_for_batch(Offer { files, is_selection, folder, chain, own_chains, folders }, remembered)?;
             }
             Command::CopyImage => self.exports.copy_to_clipboard(&self.ctx, source, chain),
-            _ => self.exports.ask(source, chain, folder, remembered),
+            _ => self.exports.ask(source, chain, self.canvas.camera.monitor.clone(), folder, remembered),
         }
         Ok(())
     }

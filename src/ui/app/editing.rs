@@ -97,7 +97,7 @@ impl App {
 }
 
 /// With its own extension, a file can never take the place of an image.
-fn with_extension(chosen: PathBuf, extension: &str) -> Result<PathBuf> {
+pub(super) fn with_extension(chosen: PathBuf, extension: &str) -> Result<PathBuf> {
     if has_extension(&chosen, &[extension]) {
         return Ok(chosen);
     }

@@ -6,6 +6,7 @@ use eframe::egui::{Align2, CentralPanel, Frame, Rect, Ui};
 use lucide_icons::Icon;
 
 use super::App;
+use super::inspecting::subject;
 use crate::chain::Step;
 use crate::ui::action::{Action, Actions, Trial};
 use crate::ui::canvas::Labels;
@@ -23,8 +24,11 @@ impl App {
             !self.has_dialog() && !ui.text_edit_focused() && !ui.any_popup_open() && !ui.egui_is_using_pointer();
         self.show_bars(ui, actions);
         let mut trial = self.filter_on_trial();
-        let layout = &mut self.memory.preferences.layout;
-        if layout.shows_library {
+        let (layout, subject) = (&mut self.memory.preferences.layout, subject(&self.workspace, &self.preview));
+        self.panel.inspected = self.inspector.inspected(subject);
+        if self.inspector.is_open {
+            self.inspector.show(ui, subject, &mut self.canvas, actions);
+        } else if layout.shows_library {
             let (workspace, thumbnails) = (&self.workspace, &mut self.thumbnails);
             trial = trial.or(Library {
                 workspace,
@@ -62,12 +66,18 @@ impl App {
     }
 
     fn show_canvas(&mut self, ui: &mut Ui, trial: Option<&Trial>, actions: &mut Actions) {
-        let (before_name, has_dialog) = (self.reference().1, self.has_dialog());
-        let labels = Labels { trial: trial.map(|trial| trial.tag.as_str()), before: before_name.as_deref() };
-        let stage = self.canvas.show(ui, &self.preview, labels, self.tools.active().is_some());
-        if let (Some(stage), Some(history)) =
-            (stage.filter(|_| trial.is_none() && !has_dialog), self.workspace.history_mut())
-        {
+        let before_name = self.chain().and_then(|chain| self.canvas.before.name(chain, self.versions()));
+        let (tag, has_dialog) =
+            (trial.map(|trial| trial.tag.clone()).or_else(|| self.shown_step_tag()), self.has_dialog());
+        let labels = Labels { trial: tag.as_deref(), before: before_name.as_deref() };
+        let is_in_hand = self.tools.active().is_some();
+        let Some(stage) = self.canvas.show(ui, &self.preview, labels, is_in_hand || self.inspector.has_tool()) else {
+            return;
+        };
+        if let Some(subject) = subject(&self.workspace, &self.preview) {
+            self.inspector.work(&stage, subject, !is_in_hand, !self.canvas.needs_before());
+        }
+        if let Some(history) = self.workspace.history_mut().filter(|_| trial.is_none() && !has_dialog) {
             actions.extend(self.tools.work(&stage, &mut history.chain).err().map(Action::Fail));
         }
     }
@@ -85,6 +95,7 @@ impl App {
             page: self.workspace.page(),
             monitor: &self.canvas.camera.monitor,
             preview: &self.preview,
+            readout: subject(&self.workspace, &self.preview).and_then(|subject| self.inspector.readout(subject)),
         };
         status.show(ui, actions, |ui| {
             self.exports.show_activity(ui);

@@ -3,6 +3,7 @@
 mod clipboard;
 mod commands;
 mod editing;
+mod inspecting;
 mod layout;
 mod perform;
 mod quitting;
@@ -18,12 +19,13 @@ pub use self::clipboard::Paste;
 use self::quitting::Quitting;
 use super::action::{Action, Actions, Trial};
 use super::background::Task;
-use super::canvas::Canvas;
+use super::canvas::{Canvas, Compare};
 use super::command::{BEFORE_KEYS, Command};
 use super::dialogs::Overlay;
 use super::export::Exports;
 use super::filmstrip::Filmstrip;
 use super::input_queue::InputQueue;
+use super::inspect::Inspector;
 use super::memory::Memory;
 use super::notices::{Cause, Notices};
 use super::panel::ChainPanel;
@@ -51,6 +53,7 @@ pub struct App {
     tools: Tools,
     /// The place in the history at which a step was added for the active tool.
     tool_added_step: Option<usize>,
+    inspector: Inspector,
     panel: ChainPanel,
     filmstrip: Filmstrip,
     exports: Exports,
@@ -79,6 +82,7 @@ impl App {
             canvas: Canvas::new(ctx),
             tools: Tools::default(),
             tool_added_step: None,
+            inspector: Inspector::default(),
             panel: ChainPanel::default(),
             filmstrip: Filmstrip::default(),
             exports: Exports::new(setup.device, files),
@@ -114,7 +118,7 @@ impl App {
     pub fn is_busy(&self) -> bool {
         let is_reading = self.workspace.is_loading() || self.preview.is_pending() || self.thumbnails.is_busy();
         let is_writing = self.exports.is_busy() || self.memory.is_busy() || self.workspace.records.is_saving();
-        is_reading || is_writing || !self.errands.is_empty()
+        is_reading || is_writing || self.preview.is_reading() || !self.errands.is_empty()
     }
 
     /// How many frames have been asked of the worker.
@@ -128,7 +132,7 @@ impl App {
     }
 
     fn has_dialog(&self) -> bool {
-        self.overlay.is_some() || self.exports.is_asking()
+        self.overlay.is_some() || self.exports.is_asking() || self.inspector.is_sweeping()
     }
 
     /// Takes in the work of other threads.
@@ -216,17 +220,24 @@ impl App {
         let dragging = self.workspace.history().is_some_and(History::is_dragging);
         if let (Some(source), Some(history)) = (self.workspace.source(), self.workspace.history()) {
             self.tools.follow(&history.chain);
-            let uncut = self.tools.uncut(&history.chain);
+            let uncut = self.tools.uncut(&history.chain).or_else(|| self.inspected_chain());
+            let (canvas, questions) = (&self.canvas, self.inspector.questions());
+            let has_reference = canvas.is_peeking
+                || canvas.compare != Compare::Off
+                || questions.comparison
+                || questions.sweep.is_some();
             let wanted = Wanted {
                 image: &source.image,
                 chain: trial.as_ref().map(|trial| &trial.chain).or(uncut.as_ref()).unwrap_or(&history.chain),
                 view: self.canvas.camera.view(),
                 with_before: self.canvas.needs_before(),
-                reference: self.reference().0,
+                reference: has_reference.then(|| canvas.before.reference(&history.chain, self.versions())),
+                inspection: self.inspector.inspection(source, canvas.compare),
                 aids: self.aids(trial.is_some()),
                 dragging,
             };
             self.preview.request(wanted, window);
+            self.preview.ask(questions);
         }
         let is_idle = !self.preview.is_pending() && !dragging && !self.workspace.is_loading();
         if is_idle {
@@ -251,6 +262,9 @@ impl eframe::App for App {
 
         let (canvas, trial) = self.lay_out(ui, &mut actions);
         self.exports.show(ui, &mut self.memory.preferences.export, &mut actions);
+        if let Some(subject) = inspecting::subject(&self.workspace, &self.preview) {
+            self.inspector.show_sweep(ui, subject, &mut self.canvas, &mut actions);
+        }
         if self.overlay.take_if(|overlay| !overlay.show(ui, &mut actions)).is_some() {
             ui.request_repaint();
         }

@@ -39,6 +39,7 @@ impl App {
             Action::ReplaceChain { chain, label } => self.replace_chain(chain, label)?,
             Action::UseTool(tool) => self.use_tool(tool),
             Action::AddMaskPart { step, shape } => self.add_mask_part(step, shape)?,
+            Action::Inspect(wish) => self.grant(wish)?,
             Action::SetBefore(before) => self.canvas.compare_with(before),
             Action::GoToHistory(position) => {
                 self.workspace.history_mut().into_iter().for_each(|history| history.go_to(position))

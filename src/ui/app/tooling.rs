@@ -4,11 +4,10 @@ use anyhow::{Context as _, Result};
 
 use super::App;
 
-use crate::chain::{Chain, Step};
-use crate::engine::{Aids, Reference};
+use crate::chain::{Chain, Step, Version};
+use crate::engine::Aids;
 use crate::filters::{Group, Kind, Part, Role, Settings, Shape, Value};
 
-use crate::ui::canvas::Before;
 use crate::ui::tools::{Handling, Tool, place_in_view};
 
 use crate::ui::scopes;
@@ -17,7 +16,10 @@ impl App {
     pub(super) fn use_tool(&mut self, tool: Option<Tool>) {
         let (added_at, Some(history)) = (self.tool_added_step.take(), self.workspace.history_mut()) else { return };
         match tool {
-            Some(tool) => self.tools.take_up(tool, &history.chain),
+            Some(tool) => {
+                self.inspector.show_step(None, &history.chain);
+                self.tools.take_up(tool, &history.chain);
+            }
             None => {
                 self.tools.put_down();
                 // A step that was added for a tool, which then went unused, is taken back.
@@ -116,16 +118,8 @@ impl App {
         }
     }
 
-    /// With its name, unless it is the original. An image that lacks the chosen version is compared with its original.
-    pub(super) fn reference(&self) -> (Reference, Option<String>) {
-        let mut versions = self.workspace.record().into_iter().flat_map(|record| &record.versions);
-        match &self.canvas.before {
-            Before::Original => None,
-            Before::Version(name) => versions
-                .find(|version| version.name == *name)
-                .map(|version| (Reference::Chain(version.chain.clone()), Some(name.clone()))),
-        }
-        .unwrap_or_default()
+    pub(super) fn versions(&self) -> &[Version] {
+        self.workspace.record().map_or(&[], |record| &record.versions)
     }
 }
 

@@ -74,6 +74,16 @@ impl Camera {
         self.pose = Some((scale, self.confined(scale, [0, 1].map(centre))));
     }
 
+    /// What is in the middle, as a share of the image's width and height.
+    pub fn centre(&self) -> [f64; 2] {
+        self.pose.map_or([0.5; 2], |(scale, centre)| self.confined(scale, centre))
+    }
+
+    /// Brings a point of the image to the middle, at 100% or closer.
+    pub fn look_at(&mut self, point: [f64; 2]) {
+        self.pose = Some((self.placement().scale.max(1.0), [0, 1].map(|axis| point[axis] / sides(self.image)[axis])));
+    }
+
     /// Goes to the next power of two, upward for a `direction` of 1 and downward for -1.
     pub fn step(&mut self, direction: f64) {
         let stop = ((self.placement().scale.log2() * direction + 0.01).floor() + 1.0) * direction;

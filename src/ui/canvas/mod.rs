@@ -1,5 +1,6 @@
 //! The image, and the ways to look at it: zoom, pan, and before against after.
 
+mod before;
 mod camera;
 mod pane;
 mod stage;
@@ -11,27 +12,26 @@ use eframe::egui::{
 use lucide_icons::Icon;
 use serde_json::json;
 
+pub use self::before::{Before, up_to};
 pub use self::camera::Camera;
 use self::pane::Pane;
 pub use self::stage::{Press, Sheet, Stage, tidy};
 use super::preview::{Preview, Shown};
 use super::{status_bar, text, theme, trace, widgets};
+use crate::engine::Layer;
 
 /// Points of scrolling that double the zoom.
 const SCROLL_PER_DOUBLING: f32 = 140.0;
+/// How long a flicker shows each side.
+const FLICKER_SECONDS: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compare {
     Off,
     Split,
     SideBySide,
-}
-
-/// What the result is compared with.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Before {
-    Original,
-    Version(String),
+    Difference,
+    Flicker,
 }
 
 /// The names of what is shown in place of the image's own edits, and in place of its original.
@@ -85,7 +85,7 @@ impl Canvas {
     }
 
     pub fn needs_before(&self) -> bool {
-        self.is_peeking || self.compare != Compare::Off
+        self.is_peeking || !matches!(self.compare, Compare::Off | Compare::Difference)
     }
 
     /// Fills `ui`, and returns the stage for tools once a frame of the chain is on it. With `has_tool`, the primary button is the tool's.
@@ -118,6 +118,7 @@ impl Canvas {
         let stopped = stopped.map(|step| format!("Stopped before {}", step.settings.filter().name));
         if let Some(tag) = labels.trial.or(stopped.as_deref()) {
             widgets::paint_badge(ui.painter(), inner.center_top(), Align2::CENTER_TOP, tag);
+            widgets::describe(ui, Rect::from_pos(inner.center_top()), "tag", tag);
         }
         if preview.shown.as_ref().is_some_and(|frame| frame.is_draft) {
             widgets::paint_badge(ui.painter(), inner.right_bottom(), Align2::RIGHT_BOTTOM, "Draft");
@@ -157,13 +158,28 @@ impl Canvas {
     fn paint(&mut self, ui: &Ui, frame: &Shown, [left, right]: [Pane; 2], before: Option<&str>) {
         let divider = match self.compare {
             _ if self.is_peeking && self.compare != Compare::SideBySide => right.rect().right(),
-            Compare::Off => left.rect().left(),
+            Compare::Off | Compare::Difference => left.rect().left(),
+            Compare::Flicker => {
+                let turns = ui.time() / FLICKER_SECONDS;
+                ui.request_repaint_after_secs(((1.0 - turns.fract()) * FLICKER_SECONDS) as f32);
+                if turns % 2.0 < 1.0 { left.rect().left() } else { right.rect().right() }
+            }
             Compare::Split => self.drag_split(ui, left),
             Compare::SideBySide => right.rect().left(),
         };
         let (before_part, after_part) = left.rect().union(right.rect()).split_left_right_at_x(divider);
         let placement = self.camera.placement();
+        if self.compare == Compare::Difference && !self.is_peeking {
+            let name = frame
+                .before_failure
+                .as_deref()
+                .map_or(format!("Difference from {}", before.unwrap_or("the original")), text::prose);
+            let corner = right.rect().shrink(theme::GAP_LARGE).right_top();
+            right.paint(ui.painter(), frame.after, self.checker.id(), frame, placement);
+            return widgets::paint_badge(ui.painter(), corner, Align2::RIGHT_TOP, &name);
+        }
         let before = match (before, &frame.before_failure) {
+            (_, Some(failure)) if matches!(self.before, Before::File(_)) => format!("The original, since {failure}"),
             (_, Some(failure)) => format!("Before stops at {}", text::prose(failure)),
             (Some(name), None) => format!("Before: {name}"),
             (None, None) => "Before".to_owned(),
@@ -217,6 +233,11 @@ impl Canvas {
                 "filters": preview.sent().map(|request| request.chain.steps.len()),
                 "aids": preview.sent().map(|request| format!("{:?}", request.aids)),
                 "size": [frame.size.width, frame.size.height],
+                "layer": preview.sent().map(|request| match request.inspection.layer {
+                    Layer::Result => "result",
+                    Layer::Difference { .. } => "difference",
+                    Layer::Scores(..) => "scores",
+                }),
                 "is_dragging": preview.sent().map(|request| request.dragging),
                 "render_ms": frame.render_ms,
                 "device": status_bar::device_summary(preview),

@@ -58,6 +58,10 @@ impl Stage<'_> {
         self.input_of(usize::MAX)
     }
 
+    pub fn result_extent(&self) -> Extent {
+        self.extents[self.extents.len() - 1]
+    }
+
     /// A press on the canvas itself, and not on a handle. `cursor` shows that one would count.
     pub fn press(&self, cursor: CursorIcon) -> Option<Press> {
         let press = Press::on(&self.response);
@@ -135,7 +139,9 @@ impl Press {
             (input.pointer.primary_down(), input.pointer.primary_released(), input.pointer.press_origin())
         });
         let held = response.ctx.data_mut(|data| data.remove_temp::<Option<Pos2>>(response.id)).flatten();
-        let now = response.interact_pointer_pos().filter(|_| is_down || is_released)?;
+        // A press that moves and ends within one frame is neither a click nor a drag to egui.
+        let flicked = held.and(response.ctx.pointer_interact_pos());
+        let now = response.interact_pointer_pos().or(flicked).filter(|_| is_down || is_released)?;
         let origin = held.or(origin).unwrap_or(now);
         if is_down {
             response.ctx.data_mut(|data| data.insert_temp(response.id, Some(origin)));

@@ -9,7 +9,7 @@ pub mod number;
 pub mod slider;
 
 use anyhow::Result;
-use eframe::egui::{Button, Label, TextEdit, Ui};
+use eframe::egui::{Button, Label, Popup, Response, SetOpenCommand, TextEdit, Ui};
 use lucide_icons::Icon;
 
 use super::{text, theme, widgets};
@@ -25,6 +25,7 @@ pub enum Edit {
     Reset,
     Refused(anyhow::Error),
     ChooseFile,
+    Sweep,
 }
 
 impl From<Result<Value>> for Edit {
@@ -44,10 +45,12 @@ pub fn show(ui: &mut Ui, settings: &Settings, histogram: Option<&Histogram>) -> 
         let shown = ui
             .push_id(param.name, |ui| ui.add_enabled_ui(replacement.is_none(), |ui| show_one(ui, param, value)))
             .inner;
+        let is_slider = matches!(param.kind, Kind::Number(_)) && replacement.is_none();
+        let chosen = is_slider.then(|| slider_menu(&shown.response)).flatten();
         if let Some(name) = replacement {
             shown.response.on_disabled_hover_text(format!("{} is set, and takes its place.", text::label(name)));
         }
-        if let Some(made) = shown.inner {
+        if let Some(made) = shown.inner.or(chosen) {
             edit = Some((param, made));
         }
     };
@@ -72,6 +75,18 @@ pub fn show(ui: &mut Ui, settings: &Settings, histogram: Option<&Histogram>) -> 
         more(ui, "settings");
     }
     edit
+}
+
+/// Opens on a right-click anywhere on the control.
+fn slider_menu(control: &Response) -> Option<Edit> {
+    let is_asked = control.contains_pointer() && control.ctx.input(|input| input.pointer.secondary_clicked());
+    let menu = Popup::menu(control).open_memory(is_asked.then_some(SetOpenCommand::Bool(true))).at_pointer_fixed();
+    let items = |ui: &mut Ui| {
+        let sweep = ui.button("Sweep…").on_hover_text("See the result across this slider's range");
+        let is_reset = ui.button("Reset").clicked();
+        sweep.clicked().then_some(Edit::Sweep).or(is_reset.then_some(Edit::Reset))
+    };
+    menu.show(items)?.inner
 }
 
 fn is_unfolded(ui: &Ui) -> bool {

@@ -30,7 +30,7 @@ impl Scale<'_> {
         (self.warp(value.clamp(min, max)) - self.warp(min)) / (self.warp(max) - self.warp(min))
     }
 
-    fn value(&self, position: f64, is_fine: bool) -> f64 {
+    pub fn value(&self, position: f64, is_fine: bool) -> f64 {
         let [min, max] = self.0.slider;
         let warped = lerp(self.warp(min)..=self.warp(max), position.clamp(0.0, 1.0));
         let exact = if self.0.logarithmic { warped.exp() - self.lift() } else { warped };

@@ -14,6 +14,7 @@ const GESTURES: &[(&str, &str)] = &[
     ("Switch between fit and 100%", "Double-click"),
     ("Reset a slider", "Double-click"),
     ("Move a slider finely", "Shift+drag"),
+    ("Sweep a slider", "Right-click"),
     ("Reorder filters", "Drag a header"),
     ("Select images in the filmstrip", "Ctrl+click, Shift+click"),
     ("Duplicate a filter", "Right-click a header"),

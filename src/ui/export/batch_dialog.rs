@@ -8,12 +8,12 @@ use anyhow::{Context as _, Result};
 use eframe::egui::{Context, Ui};
 use lucide_icons::Icon;
 
-use super::latest::Latest;
 use super::{Answer, form, item_list};
 use crate::chain::Chain;
 use crate::export::{Action as Planned, Batch, Existing, Job, NamePattern, Target};
 use crate::store::{self, ExportPreferences, Folders};
 use crate::ui::action::Actions;
+use crate::ui::background::Latest;
 
 use crate::ui::dialogs::path_field::PathField;
 use crate::ui::{text, theme, widgets};
@@ -53,10 +53,14 @@ pub struct BatchDialog {
 impl BatchDialog {
     pub fn new(offer: Offer, remembered: &ExportPreferences) -> Self {
         let remembered = remembered.clone();
+        // One image's crop must not land unasked on others that were edited by themselves.
+        let is_own =
+            |file| offer.own_chains.get(file).is_some_and(|own: &Chain| !own.steps.is_empty() && *own != offer.chain);
+        let uses_own_edits = offer.files.iter().any(is_own);
         Self {
             input: PathField::new(&offer.folder),
             output: PathField::new(offer.folder.join("exported")),
-            choices: Choices { searches: false, input: None, output: None, uses_own_edits: false, remembered },
+            choices: Choices { searches: false, input: None, output: None, uses_own_edits, remembered },
             offer: Arc::new(offer),
             plan: Latest::default(),
         }

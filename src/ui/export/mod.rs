@@ -4,7 +4,7 @@ mod batch_dialog;
 mod batch_run;
 mod form;
 mod item_list;
-mod latest;
+
 mod proof;
 mod single;
 
@@ -30,6 +30,7 @@ use crate::engine::{DeviceChoice, Engine, Progress};
 use crate::export;
 use crate::filters::Files;
 use crate::io::Source;
+use crate::pixels::ColorSpace;
 use crate::store::ExportPreferences;
 
 pub struct Exports {
@@ -70,8 +71,15 @@ impl Exports {
         self.engine = self.engine.renewed();
     }
 
-    pub fn ask(&mut self, source: Arc<Source>, chain: Chain, folder: PathBuf, remembered: &ExportPreferences) {
-        let subject = Subject { source, chain, engine: self.engine(), monitor: crate::pixels::ColorSpace::srgb() };
+    pub fn ask(
+        &mut self,
+        source: Arc<Source>,
+        chain: Chain,
+        monitor: ColorSpace,
+        folder: PathBuf,
+        remembered: &ExportPreferences,
+    ) {
+        let subject = Subject { source, chain, engine: self.engine(), monitor };
         self.dialog = Some(Dialog::Single(Box::new(SingleDialog::new(subject, folder, remembered))));
     }
 
@@ -99,7 +107,7 @@ impl Exports {
     }
 
     /// `work` returns the news of its success.
-    fn start(
+    pub fn start(
         &mut self,
         ctx: &Context,
         activity: String,
@@ -185,7 +193,7 @@ impl Exports {
 }
 
 /// Laid out from the right. With no fraction, it sweeps to and fro. Returns whether its cancel button was clicked.
-pub fn progress_bar(ui: &mut Ui, cancel: &str, fraction: Option<f32>) -> bool {
+fn progress_bar(ui: &mut Ui, cancel: &str, fraction: Option<f32>) -> bool {
     let is_cancelled = widgets::icon_button(ui, Icon::X, cancel).clicked();
     let bar = ProgressBar::new(fraction.unwrap_or(0.0)).desired_width(100.0).desired_height(theme::GAP_SMALL);
     let track = ui.add(bar.fill(if fraction.is_some() { theme::ACCENT } else { theme::WELL })).rect;

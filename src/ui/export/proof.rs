@@ -9,13 +9,12 @@ use eframe::egui::{
 };
 use lucide_icons::Icon;
 
-use super::latest::Latest;
-use crate::chain::{Chain, Step};
+use crate::chain::Chain;
 use crate::engine::{Engine, Measures, Output, Progress};
-use crate::export::{ByteSize, Options, Prepared};
+use crate::export::{ByteSize, Format, Options, Prepared};
 use crate::io::{self, Source};
 use crate::pixels::{ColorSpace, Image, Sample, Size};
-use crate::ui::background::LazyEngine;
+use crate::ui::background::{Latest, LazyEngine};
 use crate::ui::{text, theme, widgets};
 
 const HEIGHT: f32 = 340.0;
@@ -39,8 +38,18 @@ pub struct Proof {
 
 struct Press {
     subject: Subject,
-    /// The last result and its picture, with the options that it was rendered for.
-    rendered: Mutex<Option<(Options, Prepared, Image)>>,
+    rendered: Mutex<Option<Rendered>>,
+}
+
+/// What does not change with the encoder's settings.
+struct Rendered {
+    options: Options,
+    prepared: Prepared,
+    /// Makes data visible.
+    stretch: Chain,
+    picture: Image,
+    /// The range of data that does not fit the file's depth.
+    clipped: Option<[f64; 2]>,
 }
 
 struct Sheet {
@@ -50,6 +59,7 @@ struct Sheet {
     /// `None` for a format without loss.
     quality: Option<u8>,
     measures: Measures,
+    clipped: Option<[f64; 2]>,
 }
 
 impl Proof {
@@ -94,6 +104,16 @@ impl Proof {
                 widgets::message(ui, Icon::CircleAlert, theme::ERROR, &text::prose(&format!("{error:#}")))
             }
             None => _ = widgets::row(ui, |_| {}, |_| {}),
+        }
+    }
+
+    pub fn show_warning(&self, ui: &mut Ui) {
+        let Some(Ok(sheet)) = self.sheet.answer() else { return };
+        if let Some([low, high]) = sheet.clipped.map(|ends| ends.map(text::number)) {
+            let warning = format!(
+                "The values run from {low} to {high}, and this depth clips them to 0..1. A float TIFF keeps them."
+            );
+            widgets::message(ui, Icon::TriangleAlert, theme::WARNING, &warning);
         }
     }
 
@@ -143,41 +163,47 @@ impl Sheet {
 
 impl Press {
     fn run(&self, options: &Options, progress: &Progress) -> Result<Sheet> {
-        let Subject { source, chain, engine, .. } = &self.subject;
-        let (engine, format) = (engine.get()?, options.format.context("choose a format")?);
+        let (engine, format) = (self.subject.engine.get()?, options.format.context("choose a format")?);
         // Only these options leave the result as it is.
         let Options { quality, subsampling, lossless, max_bytes, .. } = Options::default();
         let wanted = Options { quality, subsampling, lossless, max_bytes, ..options.clone() };
         let mut rendered = self.rendered.lock().unwrap_or_else(PoisonError::into_inner);
-        let (_, prepared, result) = match rendered.take().filter(|(made_for, ..)| *made_for == wanted) {
-            Some(kept) => rendered.insert(kept),
-            None => {
-                let prepared = Prepared::render(&engine, source, chain, options, format, progress)?;
-                let result = self.picture(&engine, &prepared.image, progress)?;
-                rendered.insert((wanted, prepared, result))
-            }
-        };
+        let kept = rendered.take().filter(|kept| kept.options == wanted);
+        let Rendered { prepared, stretch, picture: result, clipped, .. } =
+            rendered.insert(kept.map_or_else(|| self.render(&engine, wanted, format, progress), Ok)?);
 
         let encoded = prepared.encode(options, progress)?;
         progress.check()?;
         let decoded = Image { holds_counts: prepared.image.holds_counts, ..io::decode(&encoded.bytes)?.image };
-        let file = self.picture(&engine, &decoded, progress)?;
+        let file = self.picture(&engine, &decoded, stretch, progress)?;
         // Encoders are free to change the colour under transparency, so there it is the pictures that count.
         let [image, reference] = if decoded.alpha.is_some() { [&file, &*result] } else { [&decoded, &prepared.image] };
         Ok(Sheet {
             measures: engine.compare(image, reference)?.whole,
             pictures: [result.clone(), file],
+            clipped: *clipped,
             size: ByteSize(encoded.bytes.len() as u64),
             quality: options.is_lossy(format).then_some(encoded.quality),
         })
     }
 
-    /// Counts are shown from their least to their greatest.
-    fn picture(&self, engine: &Engine, image: &Image, progress: &Progress) -> Result<Image> {
+    fn render(&self, engine: &Engine, options: Options, format: Format, progress: &Progress) -> Result<Rendered> {
+        let Subject { source, chain, .. } = &self.subject;
+        let prepared = Prepared::render(engine, source, chain, &options, format, progress)?;
+        let (image, stretch) = (&prepared.image, engine.stretch(&prepared.image)?);
+        let range =
+            if image.sample() == Sample::F32 { None } else { engine.data_range(&source.image, chain, progress)? };
+        let slack = 0.5 / f64::from(image.sample().white());
+        let clipped = range.filter(|&[low, high]| low < -slack || high > 1.0 + slack);
+        Ok(Rendered { picture: self.picture(engine, image, &stretch, progress)?, options, prepared, stretch, clipped })
+    }
+
+    fn picture(&self, engine: &Engine, image: &Image, stretch: &Chain, progress: &Progress) -> Result<Image> {
         let [red, green, blue, _] = theme::CHECKER[0].to_array();
         let space = Some(self.subject.monitor.clone());
         let output = Output { sample: Some(Sample::U8), space, background: Some([red, green, blue]) };
-        let steps = image.holds_counts.then(|| Step::parse("rescale")).into_iter().collect::<Result<_>>()?;
-        Ok(engine.render(image, &Chain { steps }, &output, progress)?.image)
+        // Stretched data is shown as on the canvas, with no curve.
+        let shown_as = if stretch.steps.is_empty() { image.space.clone() } else { ColorSpace::srgb() };
+        Ok(engine.render(&Image { space: shown_as, ..image.clone() }, stretch, &output, progress)?.image)
     }
 }

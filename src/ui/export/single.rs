@@ -6,7 +6,6 @@ use std::sync::Arc;
 use eframe::egui::{Align, Context, Layout, Ui, vec2};
 use lucide_icons::Icon;
 
-use super::latest::Latest;
 use super::proof::{Proof, Subject};
 use super::{Answer, form};
 use crate::chain::Chain;
@@ -14,6 +13,7 @@ use crate::export::{Format, Options};
 use crate::io::{self, Source};
 use crate::store::{ExportPreferences, StoredPath};
 use crate::ui::action::Actions;
+use crate::ui::background::Latest;
 use crate::ui::dialogs::path_field::PathField;
 use crate::ui::{text, theme, widgets};
 
@@ -135,6 +135,7 @@ impl SingleDialog {
             self.file.set(named_for(&path, format));
         }
         form::show(ui, &mut self.options, self.proof.subject().source.image.alpha.is_some(), actions);
+        self.proof.show_warning(ui);
     }
 }
 

@@ -112,7 +112,7 @@ fn show_params(ui: &mut Ui, part: &mut Part) -> Result<()> {
         Some((param, Edit::Set(value))) => part.set(param.name, Some(value)),
         Some((param, Edit::Reset)) => part.set(param.name, None),
         Some((_, Edit::Refused(error))) => Err(error),
-        Some((_, Edit::ChooseFile)) | None => Ok(()),
+        Some((_, Edit::ChooseFile | Edit::Sweep)) | None => Ok(()),
     }
 }
 
@@ -129,7 +129,7 @@ fn control(ui: &mut Ui, param: &Param, value: Value, actions: &mut Actions) -> O
         Edit::Set(value) => return Some(value),
         Edit::Reset => return param.default_value(),
         Edit::Refused(error) => actions.push(Action::Fail(error)),
-        Edit::ChooseFile => {}
+        Edit::ChooseFile | Edit::Sweep => {}
     }
     None
 }

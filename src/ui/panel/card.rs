@@ -1,14 +1,15 @@
 //! One step in the panel: its header, its error and its controls.
 
-use eframe::egui::{Button, Frame, Label, Popup, Role, Sense, Ui, UiBuilder, WidgetInfo, vec2};
+use eframe::egui::{Button, Frame, Label, Popup, Role, Sense, StrokeKind, Ui, UiBuilder, WidgetInfo, vec2};
 use lucide_icons::Icon;
 
-use super::blending;
+use super::{Inspected, blending};
 use crate::chain::{Chain, Step};
 use crate::engine::Histogram;
 use crate::filters::Settings;
 use crate::ui::action::{Action, Actions};
 use crate::ui::controls::{self, Edit};
+use crate::ui::inspect::Wish;
 use crate::ui::tools::{Handling, Tool, Tools};
 use crate::ui::{text, theme, widgets};
 
@@ -20,12 +21,14 @@ pub struct Card<'a> {
     pub milliseconds: Option<f32>,
     pub failure: Option<&'a str>,
     pub histogram: Option<&'a Histogram>,
+    pub inspected: &'a Inspected,
 }
 
 /// What a card asks of the list.
 #[derive(Clone, Copy)]
 pub enum CardAction {
     Fold,
+    ShowOutput,
     Remove,
     Duplicate,
     MoveTo(usize),
@@ -35,6 +38,9 @@ pub enum CardAction {
 
 impl Card<'_> {
     pub fn show(&self, ui: &mut Ui, step: &mut Step, tools: &mut Tools, actions: &mut Actions) -> Option<CardAction> {
+        let (is_shown, is_later) =
+            self.inspected.step.map_or((false, false), |shown| (self.index == shown, self.index > shown));
+        ui.multiply_opacity(if is_later { 0.45 } else { 1.0 });
         let shown = theme::card().show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = theme::GAP_SMALL;
             // Blending unfolds by itself where it is in use, and then stays until it is folded.
@@ -75,6 +81,14 @@ impl Card<'_> {
             }
             action
         });
+        if is_shown {
+            ui.painter().rect_stroke(
+                shown.response.rect,
+                theme::RADIUS_LARGE,
+                (1.0, theme::ACCENT),
+                StrokeKind::Inside,
+            );
+        }
         shown.inner
     }
 
@@ -95,12 +109,13 @@ impl Card<'_> {
             Edit::Set(value) => settings.set(param.name, Some(value)),
             Edit::Reset => settings.set(param.name, None),
             Edit::Refused(error) => Err(error.context(settings.filter().name)),
+            Edit::Sweep => return actions.push(Action::Inspect(Wish::Sweep { step: self.index, param })),
             Edit::ChooseFile => return actions.push(Action::ChooseFile { step: self.index, param }),
         };
         actions.extend(outcome.err().map(Action::Fail));
     }
 
-    /// A click on the header folds the card, and a drag moves it.
+    /// A drag on the header moves the card, and a click folds it. Beside the inspector, a click past the arrow shows its output.
     fn header(&self, ui: &mut Ui, step: &mut Step, is_blending: &mut bool) -> Option<CardAction> {
         let filter = step.settings.filter();
         let is_enabled = step.enabled;
@@ -110,7 +125,9 @@ impl Card<'_> {
             widgets::symbol(ui, if filter.params.is_empty() { Icon::GripVertical } else { fold }, theme::TEXT_FAINT);
             let color = if is_enabled { theme::TEXT_STRONG } else { theme::TEXT_FAINT };
             ui.add(Label::new(widgets::strong(filter.name).color(color)).truncate());
-            if let Some(ms) = self.milliseconds.filter(|_| is_enabled) {
+            if let Some(ms) =
+                self.milliseconds.filter(|_| is_enabled && ui.available_width() > theme::ROW_LARGE + theme::GAP)
+            {
                 ui.add(Label::new(widgets::caption(text::milliseconds(ms)).color(theme::TEXT_FAINT)).truncate());
             }
         };
@@ -119,9 +136,13 @@ impl Card<'_> {
         let (response, name) = (shown.response, format!("Step {}: {}", self.index + 1, filter.name));
         response.widget_info(|| WidgetInfo::selected(Role::DisclosureTriangle, true, !self.is_folded, &name));
         let chosen = Popup::context_menu(&response).show(|ui| self.menu(ui)).and_then(|menu| menu.inner);
-        let response = response.on_hover_text(filter.summary);
+        let time = self.milliseconds.map(|ms| format!(" It took {}.", text::milliseconds(ms))).unwrap_or_default();
+        let response = response.on_hover_text(format!("{}{time}", filter.summary));
+        let is_past_arrow =
+            response.interact_pointer_pos().is_none_or(|at| at.x > response.rect.left() + theme::GAP_HUGE);
         let gestures = [
             (shown.inner, CardAction::Remove),
+            (response.clicked() && self.inspected.is_open && is_past_arrow, CardAction::ShowOutput),
             (response.clicked(), CardAction::Fold),
             (response.drag_stopped(), CardAction::Drop),
             (response.dragged(), CardAction::Drag),
@@ -131,6 +152,7 @@ impl Card<'_> {
 
     fn menu(&self, ui: &mut Ui) -> Option<CardAction> {
         let items = [
+            ("Show its output", (self.inspected.step != Some(self.index)).then_some(CardAction::ShowOutput)),
             ("Move up", self.index.checked_sub(1).map(CardAction::MoveTo)),
             ("Move down", (self.index + 1 < self.count).then_some(CardAction::MoveTo(self.index + 1))),
             ("Duplicate", (self.count < Chain::MAX_STEPS).then_some(CardAction::Duplicate)),

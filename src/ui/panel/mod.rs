@@ -10,7 +10,9 @@ use lucide_icons::Icon;
 
 use self::card::{Card, CardAction};
 use super::action::{Action, Actions};
+use super::canvas::up_to;
 use super::command::Command;
+use super::inspect::Wish;
 use super::preview::Preview;
 use super::scopes::Scopes;
 use super::tools::Tools;
@@ -21,8 +23,19 @@ use crate::store::Layout;
 /// A step's filter, and how many earlier steps have the same one. It outlasts most reordering.
 type StepKey = (&'static str, usize);
 
+/// What the panel knows of the inspector.
+#[derive(Default)]
+pub struct Inspected {
+    pub is_open: bool,
+    /// The step whose output is on show.
+    pub step: Option<usize>,
+    /// What the histogram's ends stand for, unless they are black and white.
+    pub range: Option<[String; 2]>,
+}
+
 #[derive(Default)]
 pub struct ChainPanel {
+    pub inspected: Inspected,
     scopes: Scopes,
     folded: HashSet<StepKey>,
     /// A step that is to be unfolded and scrolled to.
@@ -47,7 +60,7 @@ impl ChainPanel {
         let shown = panel.frame(theme::scrolling_panel(theme::GAP_LARGE)).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = theme::GAP;
             Frame::new().inner_margin(theme::GUTTER).show(ui, |ui| {
-                ui.scope(|ui| self.scopes.show(ui, &mut layout.plot, preview, actions));
+                ui.scope(|ui| self.scopes.show(ui, &mut layout.plot, preview, self.inspected.range.as_ref(), actions));
                 let add = |ui: &mut Ui| widgets::button(ui, Icon::Plus, Command::AddFilter.title()).clicked();
                 if widgets::row(ui, |ui| _ = ui.label(widgets::strong("Filters")), add).inner {
                     actions.push(Action::Run(Command::AddFilter));
@@ -65,7 +78,8 @@ impl ChainPanel {
 
     fn cards(&mut self, ui: &mut Ui, chain: &mut Chain, preview: &Preview, tools: &mut Tools, actions: &mut Actions) {
         // Errors and times belong here only while the preview shows this chain, and not one on trial.
-        let is_current = preview.sent().is_some_and(|request| request.chain == *chain);
+        let shown = self.inspected.step.map(|step| up_to(chain, step));
+        let is_current = preview.sent().is_some_and(|request| request.chain == *shown.as_ref().unwrap_or(chain));
         let (mut rects, mut acted) = (Vec::new(), None);
         let (count, revealed) = (chain.steps.len(), self.revealed.take());
         for (index, key) in keys(chain).into_iter().enumerate() {
@@ -80,6 +94,7 @@ impl ChainPanel {
                 milliseconds: preview.step_ms(index).filter(|_| is_current),
                 failure: failure.map(|failure| failure.message.as_str()),
                 histogram: preview.input_histograms.get(index).and_then(Option::as_deref),
+                inspected: &self.inspected,
             };
             let scope = UiBuilder::new().scope_id(ui.make_persistent_id(key));
             let shown = ui.scope_builder(scope, |ui| card.show(ui, &mut chain.steps[index], tools, actions));
@@ -93,6 +108,7 @@ impl ChainPanel {
         let steps = &mut chain.steps;
         match action {
             CardAction::Fold => _ = self.folded.remove(&key) || self.folded.insert(key),
+            CardAction::ShowOutput => actions.push(Action::Inspect(Wish::ShowStep(index))),
             CardAction::Remove => _ = steps.remove(index),
             CardAction::Duplicate => steps.insert(index + 1, steps[index].clone()),
             CardAction::MoveTo(target) => move_step(steps, index, target),

@@ -10,10 +10,12 @@ use anyhow::Result;
 use eframe::egui::{Context, TextureId};
 
 use self::surface::Surface;
+use super::tools::filters_of;
+use super::trace;
 use crate::chain::Chain;
 use crate::engine::{
-    Aids, Device, DeviceChoice, Event, Extent, Frame, Histogram, Pixels, Placement, Probe, Reference, Request, Route,
-    ScopeCounts, StepError, View, Worker,
+    Aids, Device, DeviceChoice, Event, Extent, Frame, Histogram, Inspection, Pixels, Placement, Probe, Questions,
+    Readings, Reference, Request, Route, ScopeCounts, StepError, Tone, View, Worker,
 };
 use crate::filters::Files;
 use crate::pixels::{Image, Size};
@@ -36,6 +38,8 @@ pub struct Preview {
     pub scope: Option<Arc<ScopeCounts>>,
     /// The colour that the last request's probe found.
     pub probed: Option<(Probe, [f64; 3])>,
+    questions: Questions,
+    pub readings: Readings,
     pub device: Option<Device>,
     /// Why frames go through the host although CUDA makes them.
     pub interop_failure: Option<String>,
@@ -55,7 +59,12 @@ pub struct Shown {
     pub route: Route,
     pub is_draft: bool,
     pub render_ms: f32,
-    extents: Vec<Extent>,
+    pub tone: Tone,
+    pub layer_tone: Tone,
+    pub is_data: bool,
+    pub holds_counts: bool,
+    pub channels: usize,
+    pub extents: Vec<Extent>,
     step_ms: Vec<Option<f32>>,
     failure: Option<StepError>,
 }
@@ -66,8 +75,10 @@ pub struct Wanted<'a> {
     pub chain: &'a Chain,
     pub view: View,
     pub with_before: bool,
-    pub reference: Reference,
+    /// `None` while nothing shows or measures it, since one costs time.
+    pub reference: Option<Reference>,
     pub aids: Aids,
+    pub inspection: Inspection,
     pub dragging: bool,
 }
 
@@ -88,6 +99,8 @@ impl Preview {
             input_histograms: Vec::new(),
             scope: None,
             probed: None,
+            questions: Questions::default(),
+            readings: Readings::default(),
             device: None,
             interop_failure: None,
             failure: None,
@@ -99,7 +112,7 @@ impl Preview {
         self.release_device();
         let old = std::mem::replace(&mut self.worker, spawn_worker(ctx, self.choice, &self.files));
         std::thread::spawn(move || drop(old));
-        (self.sent, self.device, self.interop_failure) = (None, None, None);
+        (self.sent, self.device, self.interop_failure, self.questions) = Default::default();
     }
 
     /// Call while the GL context still exists.
@@ -109,27 +122,26 @@ impl Preview {
 
     /// Sends a request, unless the last one already covers what is wanted.
     pub fn request(&mut self, wanted: Wanted, window: &eframe::Frame) {
-        let Wanted { image, chain, view, with_before, reference, aids, dragging } = wanted;
-        // Another reference costs time, so it is only asked for while it is on show.
-        let reference = if with_before { reference } else { Reference::Original };
+        let Wanted { image, chain, view, with_before, reference, aids, inspection, dragging } = wanted;
         let can_interop = window.gl().is_some() && self.interop_failure.is_none();
         let route = if can_interop { Route::Interop } else { Route::HostCopy };
         let same_image = self.sent.as_ref().filter(|sent| Arc::ptr_eq(&sent.image.color, &image.color));
         let same_chain = same_image.filter(|sent| sent.chain == *chain);
         if same_chain.is_some_and(|sent| {
             (&sent.view, sent.aids, sent.dragging, sent.route) == (&view, aids, dragging, route)
-                && (!with_before || (sent.with_before && sent.reference == reference))
+                && sent.inspection == inspection
+                && (sent.with_before || !with_before)
+                && reference.as_ref().is_none_or(|wanted| sent.reference == *wanted)
         }) {
             return;
         }
         self.generation += 1;
         let generation = self.generation;
         if same_image.is_none() {
-            self.image_since = generation;
+            (self.image_since, self.readings) = (generation, Readings::default());
         }
         // New values keep each step's error and time in its place, so that they do not flicker during a drag.
-        let filters = |chain: &Chain| chain.steps.iter().map(|step| step.settings.filter()).collect::<Vec<_>>();
-        if same_image.is_none_or(|sent| filters(&sent.chain) != filters(chain)) {
+        if same_image.is_none_or(|sent| filters_of(&sent.chain) != filters_of(chain)) {
             self.chain_since = generation;
         }
         let request = Request {
@@ -140,11 +152,36 @@ impl Preview {
             with_before,
             dragging,
             route,
-            reference,
+            reference: reference.unwrap_or_default(),
             aids,
+            inspection,
         };
         self.worker.send(request.clone());
         self.sent = Some(request);
+    }
+
+    pub fn ask(&mut self, questions: Questions) {
+        if questions == Questions::default() {
+            self.readings = Readings::default();
+        }
+        if questions != self.questions {
+            self.worker.ask(questions.clone());
+            self.questions = questions;
+        }
+    }
+
+    /// Whether the readings are about the last request and the last questions, the pixels under the pointer aside.
+    pub fn has_current_readings(&self) -> bool {
+        let Readings { generation, questions, is_complete, .. } = &self.readings;
+        *is_complete
+            && *generation == self.generation
+            && Questions { patch: self.questions.patch, ..questions.clone() } == self.questions
+    }
+
+    /// Whether an answer is still to come.
+    pub fn is_reading(&self) -> bool {
+        let is_answered = self.has_current_readings() && self.readings.questions.patch == self.questions.patch;
+        self.questions != Questions::default() && self.failure.is_none() && !is_answered
     }
 
     /// Has the next request sent even if nothing changed, since a file that a step names may have.
@@ -169,6 +206,13 @@ impl Preview {
                     self.failure = None;
                     newest = Some(frame);
                 }
+                Event::Readings(readings) if readings.generation >= self.image_since => {
+                    self.readings = *readings;
+                    if self.has_current_readings() {
+                        trace::event("readings", || trace::readings(&self.readings));
+                    }
+                }
+                Event::Readings(_) => {}
                 Event::Failed { generation, message } => (self.answered, self.failure) = (generation, Some(message)),
             }
         }
@@ -188,36 +232,29 @@ impl Preview {
     }
 
     fn load(&mut self, ctx: &Context, window: &mut eframe::Frame, frame: Frame) -> Result<Shown> {
-        let Frame {
-            generation,
-            viewport,
-            size,
-            placement,
-            is_draft,
-            render_ms,
-            step_ms,
-            failure,
-            before_failure,
-            extents,
-            ..
-        } = frame;
         let route = if matches!(frame.after, Pixels::Device(_)) { Route::Interop } else { Route::HostCopy };
-        let after = self.surfaces[0].load(ctx, window, &frame.after, viewport)?;
-        let before = frame.before.map(|pixels| self.surfaces[1].load(ctx, window, &pixels, viewport)).transpose()?;
+        let after = self.surfaces[0].load(ctx, window, &frame.after, frame.viewport)?;
+        let before =
+            frame.before.map(|pixels| self.surfaces[1].load(ctx, window, &pixels, frame.viewport)).transpose()?;
         Ok(Shown {
-            generation,
             after,
             before,
-            before_failure,
-            extents,
-            viewport,
-            size,
-            placement,
             route,
-            is_draft,
-            render_ms,
-            step_ms,
-            failure,
+            generation: frame.generation,
+            before_failure: frame.before_failure,
+            viewport: frame.viewport,
+            size: frame.size,
+            placement: frame.placement,
+            is_draft: frame.is_draft,
+            render_ms: frame.render_ms,
+            tone: frame.tone,
+            layer_tone: frame.layer_tone,
+            is_data: frame.is_data,
+            holds_counts: frame.holds_counts,
+            channels: frame.channels,
+            extents: frame.extents,
+            step_ms: frame.step_ms,
+            failure: frame.failure,
         })
     }
 

@@ -7,31 +7,22 @@ use eframe::egui::{ViewportBuilder, ViewportCommand};
 use eframe::{NativeOptions, Renderer};
 
 use super::gl_texture::GlTexture;
-use crate::chain::Chain;
-use crate::engine::{DeviceChoice, Event, Pixels, Request, Route, View, Worker, Zoom};
+
+use crate::engine::{DeviceChoice, Event, Pixels, Request, Route, Worker};
 use crate::io::FileCache;
-use crate::pixels::{ColorSpace, Image, Size};
+use crate::pixels::{Image, Size};
 
 /// Shows a small window for one frame.
 pub fn try_interop() -> Result<()> {
     let size = Size::new(8, 8);
     let worker = Worker::spawn(DeviceChoice::Cuda, Arc::new(FileCache::default()), || {});
-    worker.send(Request {
-        generation: 0,
-        image: Image::from_interleaved(size, 1, &[0_u8; 64])?,
-        chain: Chain::default(),
-        view: View { viewport: size, zoom: Zoom::Fit { margin: 0 }, monitor: ColorSpace::srgb() },
-        with_before: false,
-        reference: Default::default(),
-        aids: Default::default(),
-        dragging: false,
-        route: Route::Interop,
-    });
+    worker
+        .send(Request { route: Route::Interop, ..Request::new(&Image::from_interleaved(size, 1, &[0_u8; 64])?, size) });
     let pixels = loop {
         match worker.events().recv()? {
             Event::Frame(frame) => break frame.after,
             Event::Failed { message, .. } => bail!(message),
-            Event::Device(_) => {}
+            Event::Device(_) | Event::Readings(_) => {}
         }
     };
     let Pixels::Device(pixels) = pixels else { bail!("the frame was not made by CUDA") };

@@ -202,7 +202,7 @@ impl Tools {
     }
 }
 
-fn filters_of(chain: &Chain) -> Vec<&'static Filter> {
+pub fn filters_of(chain: &Chain) -> Vec<&'static Filter> {
     chain.steps.iter().map(|step| step.settings.filter()).collect()
 }
 

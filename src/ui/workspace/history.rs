@@ -148,6 +148,7 @@ fn describe(before: &Chain, after: &Chain) -> (String, Option<Subject>) {
     match value {
         Some(Value::Number(number)) => (format!("{label} {}", text::number(*number)), Some((index, param.name))),
         Some(value @ (Value::Choice(_) | Value::Flag(_))) => (format!("{label} {value}"), None),
+        Some(Value::Formula(_)) => (label, Some((index, param.name))),
         Some(_) => (label, None),
         None => (format!("{label} not set"), Some((index, param.name))),
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use eframe::egui::Context;
 
+use super::Task;
 use crate::engine::Progress;
-use crate::ui::background::Task;
 
 /// One question is worked on at a time. A newer one cancels it, and so does dropping this.
 pub struct Latest<Question, Answer> {

@@ -1,0 +1,214 @@
+//! How values become colours on the screen. None of it reaches the data or an export.
+
+use anyhow::Result;
+
+use super::executor::UNWATCHED;
+use super::{Engine, Progress};
+use crate::chain::{Chain, Step};
+use crate::expr::{Float, Table};
+use crate::pixels::{ColorSpace, Image, Sample};
+use crate::plan::{Bins, Node, Picture, Survey};
+
+const SPREAD_LEVELS: usize = 4096;
+/// The share of samples at each end that an automatic range may leave out.
+const OUTLIERS: f64 = 0.001;
+
+pub type Surveyor<'a> = &'a dyn Fn(&Survey) -> Result<Vec<f64>>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Display {
+    pub range: DisplayRange,
+    pub map: Option<ColorMap>,
+    /// Show one colour channel alone.
+    pub channel: Option<usize>,
+}
+
+/// Which values are black and white.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum DisplayRange {
+    /// 0 to 1 for a picture, and `Stretched` for data that 0 to 1 would hide.
+    #[default]
+    Automatic,
+    /// From the least value to the greatest, less any outliers.
+    Stretched,
+    Fixed([f64; 2]),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ColorMap {
+    Viridis,
+    Inferno,
+    Cividis,
+    Turbo,
+    BlueRed,
+    Inverted,
+}
+
+impl ColorMap {
+    pub const ALL: [Self; 6] =
+        [Self::Viridis, Self::Inferno, Self::Cividis, Self::Turbo, Self::BlueRed, Self::Inverted];
+
+    pub fn name(self) -> &'static str {
+        ["Viridis", "Inferno", "Cividis", "Turbo", "Blue to red", "Inverted grey"][self as usize]
+    }
+
+    /// In sRGB.
+    pub fn color(self, level: u8) -> [u8; 3] {
+        let along = |gradient: colorous::Gradient, level: u8| gradient.eval_rational(level.into(), 256).into_array();
+        match self {
+            Self::Viridis => along(colorous::VIRIDIS, level),
+            Self::Inferno => along(colorous::INFERNO, level),
+            Self::Cividis => along(colorous::CIVIDIS, level),
+            Self::Turbo => along(colorous::TURBO, level),
+            Self::BlueRed => along(colorous::RED_BLUE, !level),
+            Self::Inverted => [!level; 3],
+        }
+    }
+}
+
+/// A [`Display`], worked out for one picture.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tone {
+    /// `None` is 0 to 1.
+    pub range: Option<[f64; 2]>,
+    pub map: Option<ColorMap>,
+    pub channel: Option<usize>,
+    /// Equal steps of value are equal steps of grey, whatever the picture's colour space.
+    pub is_data: bool,
+}
+
+impl Tone {
+    pub(super) fn new(display: Display, picture: &Picture, is_data: bool, survey: Surveyor) -> Result<Self> {
+        let Display { range, map, channel } = display;
+        let is_data = is_data || picture.holds_counts;
+        let fills_nominal_range = |&[low, high]: &[f64; 2]| low > -0.05 && high < 1.05 && high - low > 0.5;
+        let range = match range {
+            DisplayRange::Fixed(range) => Some(range),
+            DisplayRange::Stretched => Some(spread(&picture.color, survey)?),
+            DisplayRange::Automatic if is_data => Some(spread(&picture.color, survey)?)
+                .filter(|range| picture.holds_counts || !fills_nominal_range(range)),
+            DisplayRange::Automatic => None,
+        };
+        Ok(Self { range, map, channel, is_data: is_data && range.is_some() })
+    }
+
+    pub fn ends(self) -> [f64; 2] {
+        self.range.unwrap_or([0.0, 1.0])
+    }
+
+    /// Two pictures are compared best through one range, if it suits both.
+    pub(super) fn shared_with(self, other: Self) -> Self {
+        let [[low, high], [other_low, other_high]] = [self.ends(), other.ends()];
+        let common = high.min(other_high) - low.max(other_low);
+        if common > 0.25 * (high.max(other_high) - low.min(other_low)) { other } else { self }
+    }
+
+    /// The node with its range moved to 0..1.
+    pub(super) fn levelled(self, node: &Node) -> Node {
+        let Some([low, high]) = self.range else { return node.clone() };
+        let [low, slope] = [low, (1.0 / (high - low)).clamp(-1e30, 1e30)].map(Float::argument);
+        node.map_each(|v| (v - &low) * &slope)
+    }
+
+    pub(super) fn applied_to(self, picture: &Picture) -> Picture {
+        let mut color = self.levelled(&picture.color);
+        if let Some(channel) = self.channel {
+            color = color.map(|pixel| vec![pixel[channel % pixel.len()].clone()]);
+        }
+        if let Some(map) = self.map {
+            let entry = |level| map.color(level).map(|code| f32::from(code) / 255.0);
+            let table = Table::quads((0..=255).map(entry).map(|[r, g, b]| [r, g, b, 0.0]).collect::<Vec<_>>());
+            color = color.map(|pixel| {
+                let sum = pixel[1..].iter().fold(pixel[0].clone(), |sum, v| sum + v);
+                table.fetch::<3>(&(sum * (255.0 / pixel.len() as f32)).clamp(0.0, 255.0).round_to_uint()).into()
+            });
+        }
+        let space = if self.is_data || self.map.is_some() { ColorSpace::srgb() } else { picture.space.clone() };
+        Picture { space, ..picture.with_color(color) }
+    }
+}
+
+/// Whether an image holds measurements that 0 to 1 would hide: counts, 12 or 14 bits in 16, or floats on another scale.
+pub fn is_data(image: &Image, survey: Surveyor) -> Result<bool> {
+    let (node, is_untagged) = (Node::source(&image.color), image.space == ColorSpace::untagged(image.sample()));
+    Ok(match image.sample() {
+        _ if image.holds_counts => true,
+        Sample::U16 if is_untagged => {
+            let white = if image.is_grey() { 16384.0 } else { 4096.0 } / 65535.0;
+            spread(&node, survey)?[1] < white
+        }
+        // Colour photographs go some way beyond white.
+        Sample::F32 if is_untagged || image.is_grey() => {
+            let ([low, high], usual) =
+                (spread(&node, survey)?, if image.is_grey() { 0.25..1.05 } else { 1.0 / 256.0..16.0 });
+            !usual.contains(&high) || low < -0.05 * usual.end
+        }
+        _ => false,
+    })
+}
+
+/// The range of the finite samples. Where a few outliers would take most of it, they are left out.
+pub fn spread(node: &Node, survey: Surveyor) -> Result<[f64; 2]> {
+    let ends = survey(&Survey::Range(node.clone()))?;
+    let whole @ [least, most] = [ends[0], ends[1]];
+    if least == most {
+        return Ok(if least == 0.0 { [0.0, 1.0] } else { [least - least.abs(), least + least.abs()] });
+    }
+    // Far outliers push all else into a few bins, so then those are counted again.
+    let mut range = whole;
+    for _ in 0..4 {
+        let [first, last] = bulk(node, range, survey)?;
+        let at = |bin: f64| (range[0] + (range[1] - range[0]) * bin / (SPREAD_LEVELS - 2) as f64).clamp(least, most);
+        range = [at(first as f64 - 0.5), at(last as f64 + 0.5)];
+        if last - first >= 64 {
+            return Ok(if range[1] - range[0] > 0.5 * (most - least) { whole } else { range });
+        }
+        if range[1] - range[0] < 1e-6 * range[1].abs() {
+            break;
+        }
+    }
+    Ok(whole)
+}
+
+/// Of the bins that divide `range`, the first and the last that hold more than outliers.
+fn bulk(node: &Node, range: [f64; 2], survey: Surveyor) -> Result<[usize; 2]> {
+    // The lowest level is kept for NaN.
+    let step = 1.0 / (SPREAD_LEVELS - 1) as f32;
+    let levels = Tone { range: Some(range), ..Tone::default() }
+        .levelled(node)
+        .map_each(|v| v.equals(v).select(v.clamp(0.0, 1.0).mul_add(1.0 - step, step), 0.0));
+    let counts = survey(&Survey::Counts(levels.stored_as(Sample::U16), Bins::whole(SPREAD_LEVELS)))?;
+    let counts: Vec<f64> =
+        (1..SPREAD_LEVELS).map(|level| counts[level..].iter().step_by(SPREAD_LEVELS).sum()).collect();
+    let total: f64 = counts.iter().sum();
+    let outliers = if total < 100.0 { 0.0 } else { (total * OUTLIERS).ceil() };
+    let passed = |bins: &mut dyn Iterator<Item = &f64>| {
+        let running = bins.scan(0.0, |sum, count| Some(*sum + count).inspect(|next| *sum = *next));
+        running.take_while(|&sum| sum <= outliers).count()
+    };
+    let first = passed(&mut counts.iter());
+    Ok([first, (counts.len() - 1).saturating_sub(passed(&mut counts.iter().rev())).max(first)])
+}
+
+impl Engine {
+    /// If the image holds data, the least and the greatest finite value that the chain makes of it.
+    pub fn data_range(&self, image: &Image, chain: &Chain, progress: &Progress) -> Result<Option<[f64; 2]>> {
+        self.devices.run(|executor| {
+            let survey = |survey: &Survey| executor.survey(survey, &|_| Ok(progress.check()?));
+            let range =
+                || survey(&Survey::Range(self.lower(image, chain, &survey)?.color)).map(|ends| [ends[0], ends[1]]);
+            is_data(image, &survey)?.then(range).transpose()
+        })
+    }
+
+    /// The step that makes an image look as the editor shows it unedited. For a picture there is none.
+    pub fn stretch(&self, image: &Image) -> Result<Chain> {
+        let range = self.devices.run(|executor| {
+            let survey = |survey: &Survey| executor.survey(survey, UNWATCHED);
+            Ok(Tone::new(Display::default(), &Picture::new(image), is_data(image, &survey)?, &survey)?.range)
+        })?;
+        let step = range.map(|[low, high]| Step::parse(&format!("rescale:from_min={low},from_max={high}")));
+        // `rescale` does not reach the largest floats.
+        Ok(Chain { steps: step.into_iter().flatten().collect() })
+    }
+}

@@ -1,0 +1,168 @@
+//! A grid of 100% crops across a slider's range, each with its error. A click adopts one.
+
+use std::sync::Arc;
+
+use eframe::egui::{
+    Align2, Color32, ColorImage, Context, Rect, Role, Sense, StrokeKind, TextureHandle, TextureOptions, Ui, Vec2,
+    WidgetInfo, emath::GuiRounding, pos2, vec2,
+};
+
+use super::{Subject, Wish, compare};
+use crate::engine::{Crop, Measures, Sweep, Variant};
+use crate::filters::{Kind, Number, Param, Value};
+use crate::pixels::Size;
+use crate::ui::action::{Action, Actions};
+use crate::ui::canvas::Before;
+use crate::ui::controls::{number, slider::Scale};
+use crate::ui::{text, theme, widgets};
+
+const COLUMNS: usize = 3;
+const CELLS: usize = 9;
+/// What the dialog needs besides the grid.
+const SURROUND: Vec2 = vec2(160.0, 230.0);
+
+pub struct SweepDialog {
+    step: usize,
+    param: &'static Param,
+    /// Its slider is what is swept.
+    range: Number,
+    centre: [f64; 2],
+    /// Known once the grid has been laid out.
+    crop: Option<Size>,
+    textures: [Option<(Arc<Crop>, TextureHandle)>; CELLS],
+}
+
+impl SweepDialog {
+    pub fn new(step: usize, param: &'static Param, centre: [f64; 2]) -> Option<Self> {
+        let Kind::Number(range) = param.kind else { return None };
+        Some(Self { step, param, range, centre, crop: None, textures: Default::default() })
+    }
+
+    fn values(&self) -> Vec<f64> {
+        let at = |cell| Scale(&self.range).value(cell as f64 / (CELLS - 1) as f64, false);
+        let mut values: Vec<f64> = (0..CELLS).map(at).collect();
+        values.dedup();
+        values
+    }
+
+    pub fn question(&self) -> Option<Sweep> {
+        Some(Sweep {
+            step: self.step,
+            param: self.param.name,
+            values: self.values(),
+            centre: self.centre,
+            crop: self.crop?,
+        })
+    }
+
+    /// Returns whether it stays open.
+    pub fn show(&mut self, ctx: &Context, subject: Subject, before: &mut Before, actions: &mut Actions) -> bool {
+        let Some(step) = subject.chain.steps.get(self.step) else { return false };
+        let title = format!("Sweep {}: {}", step.settings.filter().name, text::label(self.param.name));
+        let grid = (ctx.content_rect().size() - SURROUND).min(vec2(1200.0, 780.0));
+        let (mut adopted, mut is_closed) = (None, false);
+        let is_dismissed = widgets::dialog(ctx, &title, grid.x, |ui| {
+            let reference = |ui: &mut Ui| {
+                ui.allocate_ui(vec2(260.0, theme::ROW), |ui| compare::choose_reference(ui, subject, before, false));
+            };
+            widgets::row(ui, |ui| self.show_ends(ui, actions), reference);
+            adopted = self.show_grid(ui, subject, grid, step.settings.get(self.param.name));
+            let advice = |ui: &mut Ui| {
+                ui.label(widgets::caption(
+                    "Click a crop to adopt its value, and drag to look around. Errors are of the whole image.",
+                ));
+            };
+            is_closed = widgets::row(ui, advice, |ui| ui.button("Close").clicked()).inner;
+        });
+        let (step, param) = (self.step, self.param);
+        actions.extend(adopted.map(|value| Action::Inspect(Wish::Adopt { step, param, value })));
+        !(is_dismissed || is_closed || adopted.is_some())
+    }
+
+    fn show_ends(&mut self, ui: &mut Ui, actions: &mut Actions) {
+        ui.spacing_mut().interact_size.x = 2.0 * theme::ROW;
+        for (end, label, name) in [(0, "From", "First value"), (1, "to", "Last value")] {
+            ui.label(label);
+            let mut ends = self.range.slider;
+            match number::field(ui, name, self.param, Some(ends[end])) {
+                Some(Ok(typed)) => {
+                    ends[end] = typed;
+                    self.range.slider = [ends[0].min(ends[1]), ends[0].max(ends[1])];
+                }
+                Some(Err(error)) => actions.push(Action::Fail(error)),
+                None => {}
+            }
+        }
+    }
+
+    /// Returns the value that was clicked.
+    fn show_grid(&mut self, ui: &mut Ui, subject: Subject, grid: Vec2, current: Option<&Value>) -> Option<f64> {
+        let ((_, whole), scale) = (ui.allocate_space(grid), ui.pixels_per_point());
+        let pitch = (grid + Vec2::splat(theme::GAP)) / vec2(COLUMNS as f32, (CELLS / COLUMNS) as f32);
+        let pixels = ((pitch - Vec2::splat(theme::GAP)) * scale).floor().max(Vec2::splat(1.0));
+        self.crop = Some(Size::new(pixels.x as usize, pixels.y as usize));
+        let variants = &subject.readings.sweep;
+        let best = variants.iter().filter_map(measures).map(|of| of.rmse).fold(f64::NAN, f64::min);
+
+        let mut adopted = None;
+        for (cell, value) in self.values().into_iter().enumerate() {
+            let corner = whole.min + pitch * vec2((cell % COLUMNS) as f32, (cell / COLUMNS) as f32);
+            let rect = Rect::from_min_size(corner.round_to_pixels(scale), pixels / scale);
+            let response = ui.interact(rect, ui.make_persistent_id(cell), Sense::click_and_drag());
+            let variant = variants.get(cell).filter(|variant| variant.value == value);
+            self.paint_crop(ui, rect, cell, variant);
+
+            let name = format!("{} {}", text::number(value), self.range.unit).trim_end().to_owned();
+            response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Adopt {name}")));
+            let (painter, inner) = (ui.painter_at(rect), rect.shrink(theme::GAP));
+            let is_current = current == Some(&Value::Number(value));
+            let tag = if is_current { format!("{name}, as now") } else { name };
+            widgets::paint_badge(&painter, inner.left_top(), Align2::LEFT_TOP, &tag);
+            let is_best = variant.and_then(measures).is_some_and(|of| of.rmse == best);
+            let verdict = match variant.and_then(|variant| variant.comparison.as_ref()) {
+                Some(Ok(of)) => {
+                    let lead = if is_best { "Closest · " } else { "" };
+                    format!("{lead}{} · SSIM {}", compare::psnr(&of.whole), compare::ssim(&of.whole))
+                }
+                Some(Err(reason)) => text::prose(reason),
+                None => "Measuring…".to_owned(),
+            };
+            widgets::paint_badge(&painter, inner.left_bottom(), Align2::LEFT_BOTTOM, &verdict);
+            widgets::describe(ui, rect.with_min_y(inner.bottom()), cell, &format!("{tag}: {verdict}"));
+            let is_lit = response.hovered() || response.has_focus();
+            if is_lit || is_best {
+                painter.rect_stroke(
+                    rect,
+                    0.0,
+                    (2.0, if is_lit { theme::ACCENT } else { theme::GOOD }),
+                    StrokeKind::Inside,
+                );
+            }
+            self.pan(response.drag_delta() * scale, pixels, subject.frame.size);
+            adopted = adopted.or(response.clicked().then_some(value));
+        }
+        adopted
+    }
+
+    fn paint_crop(&mut self, ui: &Ui, rect: Rect, cell: usize, variant: Option<&Variant>) {
+        ui.painter().rect_filled(rect, 0.0, theme::WELL);
+        let Some(Ok(crop)) = variant.and_then(|variant| variant.crop.as_ref()) else { return };
+        self.textures[cell].take_if(|(loaded, _)| !Arc::ptr_eq(loaded, crop));
+        let (_, texture) = self.textures[cell].get_or_insert_with(|| {
+            let image = ColorImage::from_rgba_premultiplied([crop.size.width, crop.size.height], &crop.pixels);
+            (crop.clone(), ui.load_texture("sweep", image, TextureOptions::NEAREST))
+        });
+        ui.painter().image(texture.id(), rect, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), Color32::WHITE);
+    }
+
+    fn pan(&mut self, by: Vec2, seen: Vec2, image: Size) {
+        for (axis, side) in [image.width, image.height].into_iter().enumerate() {
+            let half = (f64::from(seen[axis]) / side as f64 / 2.0).min(0.5);
+            self.centre[axis] = (self.centre[axis] - f64::from(by[axis]) / side as f64).clamp(half, 1.0 - half);
+        }
+    }
+}
+
+fn measures(variant: &Variant) -> Option<Measures> {
+    Some(variant.comparison.as_ref()?.as_ref().ok()?.whole)
+}
