@@ -62,7 +62,7 @@ impl<T: Primitive> Interleaved<T> {
 /// Converts with black point compensation, as print programs do, so that the darkest ink is black and not grey.
 struct Press {
     to_light: Arc<moxcms::TransformF32Executor>,
-    black: [f32; 3],
+    black: f32,
 }
 
 impl Press {
@@ -72,15 +72,15 @@ impl Press {
         let mut darkest = [0.0; 3];
         to_light.transform(&[1.0; 4], &mut darkest)?;
 
+        // Only its luminance counts, or its tint would be taken out of every colour.
+        let [red, green, blue] = darkest;
         // No press has a black above middle grey.
-        Ok(Self { to_light, black: darkest.map(|light| light.clamp(0.0, 0.18)) })
+        Ok(Self { to_light, black: (0.2225 * red + 0.7169 * green + 0.0606 * blue).clamp(0.0, 0.18) })
     }
 
     fn to_srgb(&self, ink: &[f32], rgb: &mut [f32]) -> Result<()> {
         self.to_light.transform(ink, rgb)?;
-        for (light, black) in rgb.iter_mut().zip(self.black.iter().cycle()) {
-            *light = encode_srgb((*light - black) / (1.0 - black));
-        }
+        rgb.iter_mut().for_each(|light| *light = encode_srgb((*light - self.black) / (1.0 - self.black)));
         Ok(())
     }
 }
