@@ -2,6 +2,7 @@
 
 mod brush;
 mod part;
+mod path;
 mod raster;
 mod weights;
 

@@ -8,19 +8,17 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::Stroke;
+use super::path::{Path, Point, Sheet};
 use crate::expr::{Float, Table};
 use crate::pixels::Size;
 
 /// Along the longer side.
-const TILES: usize = 96;
+pub(super) const TILES: usize = 96;
 /// The finest grid has about a cell to a pixel at 24 MP.
 const MOST_CELLS: f64 = 64.0;
 const CELLS_PER_EDGE: f64 = 16.0;
 /// Even a hard brush fades over this many pixels, or cells if they are larger.
 const LEAST_EDGE: f64 = 1.5;
-const HALF_DIAGONAL: f64 = std::f64::consts::FRAC_1_SQRT_2;
-
-type Point = [f64; 2];
 
 pub struct Raster {
     pub source: Size,
@@ -31,17 +29,6 @@ pub struct Raster {
     /// For each tile, where its values start, and its cells to a side.
     directory: Table,
     values: Table,
-}
-
-/// A stroke, measured in tiles.
-struct Path {
-    points: Vec<Point>,
-    bounds: [Point; 2],
-    radius: f64,
-    edge: f64,
-    flow: f64,
-    /// What the paint tends to: 1, or 0 for the eraser.
-    target: f64,
 }
 
 impl Raster {
@@ -114,60 +101,18 @@ fn differences<'a>(old: &'a [Arc<Stroke>], new: &'a [Arc<Stroke>]) -> impl Itera
 }
 
 fn paint(paths: &[Path], centre: Point, finest: f64) -> Arc<[f32]> {
+    // From the top down, as far as the first stroke that hides all below it.
     let mut layers = Vec::new();
-    for path in paths {
-        let Some(segments) = path.near(centre) else { continue };
-        if segments.is_empty() && path.flow == 1.0 {
-            layers.clear();
-        }
+    for (path, segments) in paths.iter().rev().filter_map(|path| Some((path, path.near(centre)?))) {
+        let hides_all = segments.is_empty() && path.flow == 1.0;
         layers.push((path, segments));
+        if hides_all {
+            break;
+        }
     }
     let edges = layers.iter().filter(|(_, segments)| !segments.is_empty()).map(|(path, _)| path.edge);
     let cells = edges.fold(1.0, |cells: f64, edge| cells.max((CELLS_PER_EDGE / edge).min(finest))).ceil() as usize;
-    let value = |index: usize| {
-        let corner = [index % (cells + 1), index / (cells + 1)];
-        let point = [0, 1].map(|axis| centre[axis] - 0.5 + corner[axis] as f64 / cells as f64);
-        layers.iter().fold(0.0, |paint, (path, segments)| {
-            let nearest = segments.iter().map(|&segment| squared_distance(point, segment)).reduce(f64::min);
-            let way = nearest.map_or(1.0, |nearest| ((path.radius - nearest.sqrt()) / path.edge).clamp(0.0, 1.0));
-            paint + (path.target - paint) * path.flow * way * way * (3.0 - 2.0 * way)
-        }) as f32
-    };
-    (0..(cells + 1) * (cells + 1)).map(value).collect()
-}
-
-impl Path {
-    fn new(stroke: &Stroke, first: usize, extent: Point, least_edge: f64) -> Self {
-        let points: Vec<Point> =
-            stroke.points[first..].iter().map(|point| [0, 1].map(|axis| point[axis] / 100.0 * extent[axis])).collect();
-        let bounds = [f64::min, f64::max]
-            .map(|pick| [0, 1].map(|axis| points.iter().map(|point| point[axis]).fold(f64::NAN, pick)));
-        let radius = stroke.size / 200.0 * TILES as f64;
-        let edge = (radius * stroke.softness).max(least_edge);
-        // An edge that had to be widened stays centred where it was.
-        let radius = radius + (edge - radius * stroke.softness) / 2.0;
-        Self { points, bounds, radius, edge, flow: stroke.flow, target: if stroke.erases { 0.0 } else { 1.0 } }
-    }
-
-    /// `None` if the path misses a tile, nothing if it covers the tile fully, and otherwise the segments that shape it.
-    fn near(&self, centre: Point) -> Option<Vec<[Point; 2]>> {
-        let (reach, [low, high]) = (self.radius + HALF_DIAGONAL, self.bounds);
-        if (0..2).any(|axis| centre[axis] < low[axis] - reach || centre[axis] > high[axis] + reach) {
-            return None;
-        }
-        let segments = (0..self.points.len()).map(|end| [self.points[end.saturating_sub(1)], self.points[end]]);
-        let nearest = segments.clone().map(|segment| squared_distance(centre, segment)).fold(f64::MAX, f64::min).sqrt();
-        if nearest + HALF_DIAGONAL <= self.radius - self.edge {
-            return Some(Vec::new());
-        }
-        let within = reach.min(nearest + 2.0 * HALF_DIAGONAL).powi(2);
-        let shaping: Vec<_> = segments.filter(|&segment| squared_distance(centre, segment) <= within).collect();
-        (!shaping.is_empty()).then_some(shaping)
-    }
-}
-
-fn squared_distance(point: Point, [from, to]: [Point; 2]) -> f64 {
-    let [[x, y], [dx, dy]] = [point, to].map(|end| [end[0] - from[0], end[1] - from[1]]);
-    let along = ((x * dx + y * dy) / (dx * dx + dy * dy).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
-    (x - along * dx).powi(2) + (y - along * dy).powi(2)
+    let mut sheet = Sheet::new(centre, cells);
+    layers.iter().rev().for_each(|(path, segments)| sheet.lay(path, segments));
+    sheet.values().collect()
 }
