@@ -1,5 +1,6 @@
 //! Reads chains from TOML.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -21,8 +22,7 @@ impl Edits {
     /// Letter case does not matter, except in a file's name. Errors name the line.
     pub fn from_toml(text: &str) -> Result<Self> {
         let reader = Reader(text.trim_start_matches('\u{feff}'));
-        let root = DeTable::parse(reader.0)
-            .map_err(|error| anyhow!("{}: {}", reader.line(&error.span().unwrap_or_default()), error.message()))?;
+        let root = DeTable::parse(reader.0).map_err(|error| reader.explain(&error))?;
         let mut root = reader.entries(root.get_ref())?;
 
         let version = take(&mut root, "version").context("line 1: a chain starts with `version = 1`")?;
@@ -46,19 +46,27 @@ impl Reader<'_> {
         format!("line {}", 1 + self.0.bytes().take(span.start).filter(|&byte| byte == b'\n').count())
     }
 
+    /// Names the letters that a word processor or a web page puts in, since they look right.
+    fn explain(&self, error: &toml::de::Error) -> anyhow::Error {
+        let span = error.span().unwrap_or_default();
+        let rest = self.0.get(span.start..).and_then(|rest| rest.lines().next()).unwrap_or_default();
+        let advice = match rest.chars().find(|letter| "\u{a0}“”‘’".contains(*letter)) {
+            Some('\u{a0}') => "; it has a no-break space, where a plain one is needed",
+            Some(_) => "; it has curly quotes, where straight ones are needed",
+            None => "",
+        };
+        anyhow!("{}: {}{advice}", self.line(&span), error.message())
+    }
+
     fn at<'a, T>(&self, item: Item<'a>, read: impl FnOnce(&'a DeValue<'a>) -> Result<T>) -> Result<T> {
         read(item.get_ref()).with_context(|| self.line(&item.span()))
     }
 
     fn entries<'a>(&self, table: &'a DeTable<'a>) -> Result<Entries<'a>> {
-        let mut entries = Entries::new();
+        let (mut entries, mut names) = (Entries::new(), HashSet::new());
         for (key, value) in table {
             let name = key.get_ref().to_ascii_lowercase();
-            ensure!(
-                entries.iter().all(|(earlier, _)| *earlier != name),
-                "{}: `{name}` is spelled in two ways; use one",
-                self.line(&key.span())
-            );
+            ensure!(names.insert(name.clone()), "{}: `{name}` is spelled in two ways; use one", self.line(&key.span()));
             entries.push((name, value));
         }
         Ok(entries)

@@ -70,9 +70,9 @@ pub struct Apply {
     /// List what would be written, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Roughly the most that the images being worked on may take together
-    #[arg(long, value_name = "MB", value_parser = value_parser!(u32).range(1..), default_value_t = (Batch::DEFAULT_MEMORY_BYTES >> 20) as u32)]
-    memory: u32,
+    /// Roughly the most that the images being worked on may take together [default: a quarter of the machine's, up to 4096]
+    #[arg(long, value_name = "MB", value_parser = value_parser!(u32).range(1..))]
+    memory: Option<u32>,
 }
 
 impl Apply {
@@ -85,7 +85,7 @@ impl Apply {
                 eprintln!("note: images that take their edits from a sidecar: {edited}");
             }
         }
-        batch.memory_bytes = (self.memory as usize) << 20;
+        batch.memory_bytes = self.memory.map_or(batch.memory_bytes, |megabytes| (megabytes as usize) << 20);
         batch.items.iter_mut().for_each(|item| item.page = self.page as usize - 1);
         let is_lossy = |format: &Format| format.is_lossy() && *format != Format::WebP;
         let lossy =

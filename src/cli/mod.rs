@@ -10,6 +10,7 @@ mod info;
 mod lut;
 mod matching;
 mod progress;
+mod reference;
 
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -24,6 +25,7 @@ pub use chain_args::ChainArgs;
 use crate::engine::{DeviceChoice, Engine};
 use crate::export;
 use crate::io::{self, FileCache, Source};
+use crate::store::{Folders, GpuMemory, Preferences};
 
 /// A fast image editor whose preview is the export. With no command, it opens the editor.
 #[derive(Parser)]
@@ -37,6 +39,9 @@ struct Arguments {
     /// Where filters run
     #[arg(long, global = true, value_enum, ignore_case = true, default_value_t)]
     device: DeviceChoice,
+    /// The most to allocate on the GPU, such as 512MB or 2GB [default: the editor's setting, or a share of what is free]
+    #[arg(long, global = true, value_name = "SIZE")]
+    gpu_memory: Option<GpuMemory>,
 }
 
 #[derive(Subcommand)]
@@ -57,11 +62,18 @@ enum Command {
     Bench(bench::Bench),
     /// Check the driver, the device and the window's way to it
     Doctor,
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    Manual { folder: PathBuf },
 }
 
 /// Exits with 0, with 1 if some work or a gate failed, or with 2 for wrong usage.
 pub fn main() -> ExitCode {
-    let Arguments { command, paths, device } = Arguments::parse();
+    let Arguments { command, paths, device, gpu_memory } = Arguments::parse();
+    // The editor reports preferences that cannot be read.
+    let gpu_memory = gpu_memory.or_else(|| Preferences::load(&Folders::for_user()).ok()?.gpu_memory);
+    crate::cuda::cap_memory(gpu_memory.map(GpuMemory::bytes));
     let result = match command {
         None => check_paths(&paths).and_then(|()| crate::ui::run(paths, device)).map(|()| ExitCode::SUCCESS),
         Some(_) if !paths.is_empty() => Err(usage(anyhow::anyhow!("files go after the command"))),
@@ -73,6 +85,8 @@ pub fn main() -> ExitCode {
         Some(Command::Doctor) => doctor::run(device),
         Some(Command::Info(info)) => info.run(),
         Some(Command::Filters(filters)) => filters.run(),
+        Some(Command::Completions { shell }) => reference::completions(Arguments::command(), shell),
+        Some(Command::Manual { folder }) => reference::manual(Arguments::command(), &folder),
     };
     result.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");

@@ -25,7 +25,8 @@ use crate::pixels::{Layout, Planes, Rect, Size};
 use crate::plan::{Backend, Bins, Job, Op, Reduction, Region};
 use rows::{Input, Output, Target};
 
-const MEMORY_BUDGET: usize = 4 << 30;
+/// Of the host's memory. The rest is for decoded files, exports and other programs.
+const MEMORY_SHARE: f64 = 0.4;
 
 pub struct Cpu {
     level: Level,
@@ -60,7 +61,7 @@ impl Backend for Cpu {
     const TILE: Option<Size> = Some(Size::new(8192, 96));
 
     fn memory_budget(&self) -> usize {
-        MEMORY_BUDGET
+        (MEMORY_SHARE * crate::pixels::host_memory() as f64) as usize
     }
 
     fn upload(&self, planes: &Arc<Planes>, _: Rect) -> Result<Region<Self::Buffer>> {

@@ -1,6 +1,7 @@
 //! The few driver calls that the back end makes, as safe functions on one context and one stream.
 
 use std::ffi::{CStr, CString, c_void};
+use std::ops::Deref;
 use std::ptr::null_mut;
 
 use anyhow::{Result, bail};
@@ -19,11 +20,57 @@ macro_rules! call {
 }
 pub(super) use call;
 
+/// Marks a [`DeviceError`] after which smaller work may succeed.
+#[derive(Debug)]
+pub struct OutOfMemory;
+
+impl std::fmt::Display for OutOfMemory {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("out of GPU memory")
+    }
+}
+
+/// The machine has no NVIDIA GPU, which is no fault.
+#[derive(Debug)]
+pub struct Absent(&'static str);
+
+impl std::fmt::Display for Absent {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
 pub fn check(function: &str, result: CUresult) -> Result<()> {
-    if result == CUresult::CUDA_SUCCESS {
-        Ok(())
-    } else {
-        Err(DeviceError(format!("{function} failed with {result:?}")).into())
+    let failure = || anyhow::Error::new(DeviceError(format!("{function} failed with {result:?}")));
+    match result {
+        CUresult::CUDA_SUCCESS => Ok(()),
+        CUresult::CUDA_ERROR_NO_DEVICE | CUresult::CUDA_ERROR_STUB_LIBRARY => {
+            Err(failure().context(Absent("no NVIDIA GPU was found")))
+        }
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(failure().context(OutOfMemory)),
+        _ => Err(failure()),
+    }
+}
+
+/// A copy of `rows` runs of `length` bytes, whose two ends are still to be given.
+pub fn copy_on_device(length: usize, rows: usize) -> sys::CUDA_MEMCPY2D {
+    sys::CUDA_MEMCPY2D {
+        srcXInBytes: 0,
+        srcY: 0,
+        srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_DEVICE,
+        srcHost: std::ptr::null(),
+        srcDevice: 0,
+        srcArray: null_mut(),
+        srcPitch: 0,
+        dstXInBytes: 0,
+        dstY: 0,
+        dstMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_DEVICE,
+        dstHost: null_mut(),
+        dstDevice: 0,
+        dstArray: null_mut(),
+        dstPitch: 0,
+        WidthInBytes: length,
+        Height: rows,
     }
 }
 
@@ -54,7 +101,7 @@ impl Driver {
     pub fn new() -> Result<Self> {
         // SAFETY: loading NVIDIA's driver library runs only its own initialisers.
         if !unsafe { sys::is_culib_present() } {
-            bail!("no NVIDIA driver was found");
+            bail!(Absent("no NVIDIA driver was found"));
         }
         let (mut version, mut device) = (0, 0);
         call!(cuDriverGetVersion(&mut version))?;
@@ -136,6 +183,27 @@ impl Driver {
         call!(cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), self.stream.0))
     }
 
+    /// Takes `rows` runs of `length` bytes, which lie `pitches` apart on the host and on the device.
+    pub fn upload_rows(
+        &self,
+        address: u64,
+        bytes: &[u8],
+        [length, rows]: [usize; 2],
+        pitches: [usize; 2],
+    ) -> Result<()> {
+        assert!((rows - 1) * pitches[0] + length <= bytes.len());
+        let copy = sys::CUDA_MEMCPY2D {
+            srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_HOST,
+            srcHost: bytes.as_ptr().cast(),
+            srcPitch: pitches[0],
+            dstDevice: address,
+            dstPitch: pitches[1],
+            ..copy_on_device(length, rows)
+        };
+        self.bind()?;
+        call!(cuMemcpy2DAsync_v2(&copy, self.stream.0))
+    }
+
     pub fn download(&self, bytes: &mut [u8], address: u64) -> Result<()> {
         self.bind()?;
         call!(cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), self.stream.0))?;
@@ -153,13 +221,19 @@ impl Driver {
     }
 
     /// `arguments` match the kernel's, and the addresses in them cover what it reads and writes.
-    pub fn launch(&self, module: Handle<sys::CUmodule>, name: &CStr, shape: Shape, arguments: &[&[u8]]) -> Result<()> {
+    pub fn launch(
+        &self,
+        module: impl Deref<Target: AsRef<Handle<sys::CUmodule>>>,
+        name: &CStr,
+        shape: Shape,
+        arguments: &[&[u8]],
+    ) -> Result<()> {
         let mut function = null_mut();
         let mut pointers: Vec<*mut c_void> = arguments.iter().map(|bytes| bytes.as_ptr().cast_mut().cast()).collect();
         let ([x, y, z], [across, down]) =
             (shape.blocks.map(|count| count as u32), shape.threads.map(|count| count as u32));
         self.bind()?;
-        call!(cuModuleGetFunction(&mut function, module.0, name.as_ptr()))?;
+        call!(cuModuleGetFunction(&mut function, module.as_ref().0, name.as_ptr()))?;
         call!(cuLaunchKernel(
             function,
             x,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use cudarc::driver::sys::{self, CUgraphicsResource, CUmemorytype, CUresult};
 
-use super::driver::{Handle, call, check};
+use super::driver::{Handle, call, check, copy_on_device};
 use super::memory::{Memory, Pool};
 use crate::pixels::Size;
 
@@ -64,22 +64,11 @@ impl InteropTexture {
         let mut array = null_mut();
         let copied = call!(cuGraphicsSubResourceGetMappedArray(&mut array, self.resource.0, 0, 0)).and_then(|()| {
             let copy = sys::CUDA_MEMCPY2D {
-                srcXInBytes: 0,
-                srcY: 0,
-                srcMemoryType: CUmemorytype::CU_MEMORYTYPE_DEVICE,
-                srcHost: std::ptr::null(),
                 srcDevice: frame.pixels.address,
-                srcArray: null_mut(),
                 srcPitch: row_bytes,
-                dstXInBytes: 0,
-                dstY: 0,
                 dstMemoryType: CUmemorytype::CU_MEMORYTYPE_ARRAY,
-                dstHost: null_mut(),
-                dstDevice: 0,
                 dstArray: array,
-                dstPitch: 0,
-                WidthInBytes: row_bytes,
-                Height: frame.size.height,
+                ..copy_on_device(row_bytes, frame.size.height)
             };
             call!(cuMemcpy2DAsync_v2(&copy, stream))
         });

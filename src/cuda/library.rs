@@ -1,8 +1,7 @@
 //! Compiled modules and uploaded tables, each made on first use.
 
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -11,20 +10,41 @@ use cudarc::driver::sys::CUmodule;
 use super::driver::Handle;
 use super::memory::{Memory, Pool};
 use crate::expr::Table;
-use crate::plan::{DeviceError, Key, key_of};
+use crate::plan::{Key, key_of};
 
 /// Each committed module's name and PTX.
 static EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/modules.rs"));
 
 const REMEMBERED_TABLES: usize = 48;
+/// Painting a mask makes a large table for each frame.
+const MAX_TABLE_BYTES: usize = 384 << 20;
+/// Each new run of per-pixel steps is a module of its own.
+const REMEMBERED_MODULES: usize = 256;
 
-type Module = Handle<CUmodule>;
-type Loading = OnceLock<Result<Module, String>>;
+pub struct Module {
+    handle: Handle<CUmodule>,
+    pool: Arc<Pool>,
+}
+
+impl AsRef<Handle<CUmodule>> for Module {
+    fn as_ref(&self) -> &Handle<CUmodule> {
+        &self.handle
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        self.pool.driver.unload(self.handle);
+    }
+}
+
+/// A module is compiled under a lock of its own, so that others can be used meanwhile.
+type Slot = Arc<Mutex<Option<Arc<Module>>>>;
 
 pub struct Library {
     pool: Arc<Pool>,
-    /// A module is compiled outside the map's lock, so that others can be used meanwhile.
-    modules: Mutex<HashMap<Key, Arc<Loading>>>,
+    /// Most recently used last.
+    modules: Mutex<Vec<(Key, Slot)>>,
     /// Most recently used last.
     tables: Mutex<Vec<Uploaded>>,
     waited_micros: AtomicU64,
@@ -42,17 +62,17 @@ impl Library {
         Self { pool, modules: Mutex::default(), tables: Mutex::default(), waited_micros: AtomicU64::new(0) }
     }
 
-    pub fn embedded(&self, name: &str) -> Result<Module> {
+    pub fn embedded(&self, name: &str) -> Result<Arc<Module>> {
         let (_, ptx) =
             EMBEDDED.iter().find(|(known, _)| *known == name).with_context(|| format!("no module is called {name}"))?;
         self.module(key_of(name), || (*ptx).to_owned())
     }
 
-    pub fn module(&self, key: Key, ptx: impl FnOnce() -> String) -> Result<Module> {
+    pub fn module(&self, key: Key, ptx: impl FnOnce() -> String) -> Result<Arc<Module>> {
         let started = Instant::now();
         let module = self.load(key, ptx);
         self.waited_micros.fetch_add(started.elapsed().as_micros() as u64, Ordering::Relaxed);
-        module.map_err(|message| DeviceError(message).into())
+        module
     }
 
     /// A module for a newer GPU fails to load, and is never asked for.
@@ -66,9 +86,19 @@ impl Library {
         Duration::from_micros(self.waited_micros.load(Ordering::Relaxed))
     }
 
-    fn load(&self, key: Key, ptx: impl FnOnce() -> String) -> Result<Module, String> {
-        let slot = self.modules.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
-        slot.get_or_init(|| self.pool.driver.load(&ptx()).map_err(|error| error.to_string())).clone()
+    fn load(&self, key: Key, ptx: impl FnOnce() -> String) -> Result<Arc<Module>> {
+        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = modules.iter().rposition(|(known, _)| *known == key);
+        let slot = known.map_or_else(Slot::default, |index| modules.remove(index).1);
+        modules.push((key, slot.clone()));
+        let forgotten = (modules.len() > REMEMBERED_MODULES).then(|| modules.remove(0));
+        drop((modules, forgotten));
+        let mut loaded = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        let module = match loaded.take() {
+            Some(module) => module,
+            None => Arc::new(Module { handle: self.pool.driver.load(&ptx())?, pool: self.pool.clone() }),
+        };
+        Ok(loaded.insert(module).clone())
     }
 
     pub fn table(&self, table: &Table) -> Result<Arc<Memory>> {
@@ -93,21 +123,23 @@ impl Library {
         let uploaded = match tables.iter().position(|uploaded| uploaded.key == key) {
             Some(index) => tables.remove(index),
             None => {
-                if tables.len() == REMEMBERED_TABLES {
-                    tables.remove(0);
-                }
-                Uploaded { key, memory: Arc::new(upload()?), _table: table.cloned() }
+                let uploaded = Uploaded { key, memory: Arc::new(upload()?), _table: table.cloned() };
+                let room = MAX_TABLE_BYTES.min(self.pool.budget() / 8).saturating_sub(uploaded.memory.bytes);
+                let mut held: usize = tables.iter().map(|table| table.memory.bytes).sum();
+                let mut count = tables.len();
+                tables.retain(|table| {
+                    let is_in_use = Arc::strong_count(&table.memory) > 1;
+                    let stays = is_in_use || (held <= room && count < REMEMBERED_TABLES);
+                    if !stays {
+                        (held, count) = (held - table.memory.bytes, count - 1);
+                    }
+                    stays
+                });
+                uploaded
             }
         };
         let memory = uploaded.memory.clone();
         tables.push(uploaded);
         Ok(memory)
-    }
-}
-
-impl Drop for Library {
-    fn drop(&mut self) {
-        let modules = self.modules.get_mut().unwrap_or_else(PoisonError::into_inner);
-        modules.values().filter_map(|slot| slot.get()?.clone().ok()).for_each(|module| self.pool.driver.unload(module));
     }
 }

@@ -15,7 +15,9 @@ use anyhow::Result;
 use bytemuck::Zeroable;
 use cudarc::driver::sys::CUevent;
 
+pub use driver::{Absent, OutOfMemory};
 pub use interop::{DeviceFrame, InteropTexture};
+pub use memory::{cap_memory, memory_held};
 
 use crate::pixels::{Layout, Planes, Rect, Size};
 use crate::plan::{Backend, Bins, Job, Op, Reduction, Region};
@@ -24,13 +26,9 @@ use driver::{Driver, Handle, Shape};
 use library::Library;
 use memory::{Buffer, Pool};
 
-/// The rest of the free memory is for scratch space, rounding and other programs.
-const MEMORY_SHARE: f64 = 0.6;
-
 pub struct Cuda {
     library: Library,
     pool: Arc<Pool>,
-    budget: usize,
 }
 
 /// What `halation doctor` reports.
@@ -56,10 +54,8 @@ impl Drop for Mark {
 
 impl Cuda {
     pub fn new() -> Result<Self> {
-        let driver = Driver::new()?;
-        let budget = (MEMORY_SHARE * driver.memory()?.0 as f64) as usize;
-        let pool = Pool::new(driver, budget / 2);
-        Ok(Self { library: Library::new(pool.clone()), pool, budget })
+        let pool = Pool::new(Driver::new()?)?;
+        Ok(Self { library: Library::new(pool.clone()), pool })
     }
 
     pub fn name(&self) -> String {
@@ -93,7 +89,7 @@ impl Backend for Cuda {
     const TILE: Option<Size> = None;
 
     fn memory_budget(&self) -> usize {
-        self.budget
+        self.pool.budget()
     }
 
     fn warm_up(&self, proceed: &dyn Fn() -> bool) {
@@ -104,13 +100,18 @@ impl Backend for Cuda {
         self.library.waited()
     }
 
-    /// Takes whole rows, which lie together on the host.
     fn upload(&self, planes: &Arc<Planes>, rect: Rect) -> Result<Region<Buffer>> {
-        let (whole, rect) = (planes.layout(), Rect::new(planes.layout().size.rect().columns(), rect.rows()));
-        let buffer = self.pool.buffer(whole.with_size(rect.size()))?;
+        let (whole, Size { width, height }) = (planes.layout(), rect.size());
+        let (buffer, sample_bytes) = (self.pool.buffer(whole.with_size(rect.size()))?, whole.sample.bytes());
         for (plane, bytes) in planes.bytes().chunks(whole.plane_bytes()).enumerate() {
-            let rows = &bytes[rect.top as usize * whole.row_bytes()..][..buffer.layout.plane_bytes()];
-            self.pool.driver.upload(buffer.memory.address + (plane * rows.len()) as u64, rows)?;
+            let bytes = &bytes[rect.top as usize * whole.row_bytes() + rect.left as usize * sample_bytes..];
+            let address = buffer.memory.address + (plane * buffer.layout.plane_bytes()) as u64;
+            if width == whole.size.width {
+                self.pool.driver.upload(address, &bytes[..buffer.layout.plane_bytes()])?;
+            } else {
+                let pitches = [whole, buffer.layout].map(Layout::row_bytes);
+                self.pool.driver.upload_rows(address, bytes, [width * sample_bytes, height], pitches)?;
+            }
         }
         Ok(Region { buffer, rect })
     }

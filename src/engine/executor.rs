@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -21,10 +21,19 @@ pub const UNWATCHED: Watch = &|_| Ok(());
 /// A shrunken image up to this size is computed whole, since it saves a wide halo on every tile.
 const SMALL_BYTES: usize = 32 << 20;
 
+/// A budget that was halved for lack of memory doubles again after this long.
+const RECOVERY: Duration = Duration::from_secs(60);
+
 /// A [`Runner`], whatever its back end.
 pub trait Executor: Send + Sync {
     fn warm_up(&self, proceed: &dyn Fn() -> bool);
     fn compile_time(&self) -> Duration;
+    /// The bytes for kept results and work in progress, half each.
+    fn budget(&self) -> usize;
+    /// Memory has run out: forgets every result, and halves the budget for a while.
+    fn give_way(&self);
+    /// Keeps nodes that are a small part of the budget, even if the room for results is taken.
+    fn keep_regardless(&self, nodes: &[Node], watch: Watch) -> Result<()>;
     /// Computes the nodes in order and keeps them, the last ones first if memory is short.
     fn keep(&self, nodes: &[Node], watch: Watch) -> Result<()>;
     /// Forgets every result that `roots` are not made from.
@@ -76,18 +85,27 @@ struct Kept<B: Backend> {
 
 pub struct Runner<B: Backend> {
     backend: B,
-    /// Half is for kept results, and half for work in progress.
-    budget: usize,
+    memory_limit: usize,
+    /// How often the budget was halved, and when last.
+    shortage: Mutex<(u32, Instant)>,
+    /// Held by a download that is too large to run beside others.
+    turn: Mutex<()>,
     kept: Mutex<HashMap<Key, Kept<B>>>,
 }
 
 impl<B: Backend> Runner<B> {
     pub fn new(backend: B, memory_limit: Option<usize>) -> Self {
-        Self {
-            budget: backend.memory_budget().min(memory_limit.unwrap_or(usize::MAX)),
-            backend,
-            kept: Mutex::default(),
-        }
+        let (memory_limit, shortage) = (memory_limit.unwrap_or(usize::MAX), Mutex::new((0, Instant::now())));
+        Self { backend, memory_limit, shortage, turn: Mutex::default(), kept: Mutex::default() }
+    }
+
+    fn halvings(&self) -> u32 {
+        let (halvings, since) = *self.shortage.lock().unwrap_or_else(PoisonError::into_inner);
+        halvings.saturating_sub(since.elapsed().div_duration_f32(RECOVERY) as u32)
+    }
+
+    fn bytes(&self) -> usize {
+        self.backend.memory_budget().min(self.memory_limit).unbounded_shr(self.halvings())
     }
 
     fn kept(&self) -> MutexGuard<'_, HashMap<Key, Kept<B>>> {
@@ -134,7 +152,7 @@ impl<B: Backend> Runner<B> {
             }
         }
         let pull = Pull::new(&self.backend, &resident, node);
-        let (tiles, done) = (tiling::tiles(&pull, area, self.budget / 2), AtomicUsize::new(0));
+        let (tiles, done) = (tiling::tiles(&pull, area, self.bytes() / 2), AtomicUsize::new(0));
         self.backend.fill(layout, area, &tiles, &|tile, target| {
             watch(done.fetch_add(1, Ordering::Relaxed) as f32 / tiles.len() as f32)?;
             pull.run(tile, target)
@@ -146,7 +164,7 @@ impl<B: Backend> Runner<B> {
         let rows = if self.kept().contains_key(&node.key()) {
             usize::MAX
         } else {
-            self.budget / 4 / (node.layout().row_bytes() * node.layout().planes)
+            self.bytes() / 4 / (node.layout().row_bytes() * node.layout().planes)
         };
         node.size().rect().tiles(Size::new(node.size().width, rows.clamp(1, node.size().height)))
     }
@@ -161,17 +179,31 @@ impl<B: Backend<Frame: IntoPixels>> Executor for Runner<B> {
         self.backend.compile_time()
     }
 
+    fn budget(&self) -> usize {
+        self.bytes()
+    }
+
+    fn give_way(&self) {
+        let halvings = self.halvings() + 1;
+        *self.shortage.lock().unwrap_or_else(PoisonError::into_inner) = (halvings, Instant::now());
+        self.kept().clear();
+    }
+
     fn keep(&self, nodes: &[Node], watch: Watch) -> Result<()> {
         let mut room =
-            (self.budget / 2).saturating_sub(self.kept().values().map(|kept| kept.node.layout().bytes()).sum());
+            (self.bytes() / 2).saturating_sub(self.kept().values().map(|kept| kept.node.layout().bytes()).sum());
         let mut chosen = Vec::new();
         for node in nodes.iter().rev().filter(|node| !self.is_kept(node)) {
             if let Some(left) = room.checked_sub(node.layout().bytes()) {
                 room = left;
-                chosen.push(node);
+                chosen.insert(0, node.clone());
             }
         }
-        for node in chosen.into_iter().rev().filter(|node| !self.is_kept(node)) {
+        self.keep_regardless(&chosen, watch)
+    }
+
+    fn keep_regardless(&self, nodes: &[Node], watch: Watch) -> Result<()> {
+        for node in nodes.iter().filter(|node| !self.is_kept(node)) {
             let start = self.backend.mark()?;
             let buffer = self.compute(node, node.size().rect(), watch)?;
             let marks = [start, self.backend.mark()?];
@@ -205,6 +237,10 @@ impl<B: Backend<Frame: IntoPixels>> Executor for Runner<B> {
         if let Op::Source(planes) = node.op() {
             return Ok(planes.clone());
         }
+        // A batch's threads share one GPU. On the CPU they share one pool of threads, which bounds their tiles.
+        let share = self.bytes() / (rayon::current_num_threads() + 1);
+        let is_large = || Pull::new(&self.backend, &self.resident(), node).cost(node.size().rect()).1 > share;
+        let _turn = (B::TILE.is_none() && is_large()).then(|| self.turn.lock());
         let height = node.size().height as f32;
         self.backend.download(node.layout(), &self.strips(node), &|strip| {
             self.compute(node, strip, &|done| watch((strip.top as f32 + done * strip.size().height as f32) / height))
@@ -218,7 +254,7 @@ impl<B: Backend<Frame: IntoPixels>> Executor for Runner<B> {
             watch(0.0)?;
             self.backend.reduce(reduction, &pull.inputs(tile)?, tile)
         };
-        let tiles = tiling::tiles(&pull, measure.map().size().rect(), self.budget / 2);
+        let tiles = tiling::tiles(&pull, measure.map().size().rect(), self.bytes() / 2);
         let parts: Vec<Vec<f64>> = if B::TILE.is_some() {
             tiles.par_iter().map(reduce).collect::<Result<_>>()?
         } else {

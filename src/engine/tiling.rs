@@ -9,6 +9,8 @@ const WORTHWHILE_SAVING: f64 = 0.05;
 /// Beyond this many bytes, it must save more.
 const MODEST_BYTES: usize = 32 << 20;
 const SAVING_WORTH_MEMORY: f64 = 0.15;
+/// Behind a reduction, a cache-sized tile reads a vast area. Beyond this many bytes it shrinks while that costs little.
+const LAVISH_BYTES: usize = 96 << 20;
 const LEAST_HEIGHT: usize = 8;
 
 /// Tiles that cover `area`, each of which can be computed within `bytes`.
@@ -36,14 +38,21 @@ pub fn tiles<B: Backend>(pull: &Pull<B>, area: Rect, bytes: usize) -> Vec<Rect> 
         let Some((_, best)) = better.min_by(|a, b| a.0.total_cmp(&b.0)) else { break };
         tile = best;
     }
-    while cost(tile).1 * workers > bytes {
+    loop {
+        let (work, needed) = cost(tile);
+        let fits = needed * workers <= bytes;
+        if fits && (B::TILE.is_none() || needed <= LAVISH_BYTES) {
+            break;
+        }
         let narrower = tile.width.div_ceil(2).next_multiple_of(Layout::ROW_ALIGNMENT);
         let halves = [clipped(narrower, tile.height), clipped(tile.width, tile.height.div_ceil(2).max(LEAST_HEIGHT))];
         let smaller = halves
             .into_iter()
             .filter(|half| half.area() < tile.area())
             .min_by(|&a, &b| cost(a).0.total_cmp(&cost(b).0));
-        let Some(smaller) = smaller else { break };
+        let Some(smaller) = smaller.filter(|&half| !fits || cost(half).0 < (1.0 + WORTHWHILE_SAVING) * work) else {
+            break;
+        };
         tile = smaller;
     }
     let even = |length: usize, most: usize| length.div_ceil(length.div_ceil(most));

@@ -34,9 +34,23 @@ pub fn export_with_notes(
     overwrite: bool,
     progress: &Progress,
 ) -> Result<Vec<String>> {
+    export_and_drop(engine, source.clone(), chain, options, destination, overwrite, progress)
+}
+
+/// The source makes room for the encoder.
+pub(super) fn export_and_drop(
+    engine: &Engine,
+    source: Source,
+    chain: &Chain,
+    options: &Options,
+    destination: &Path,
+    overwrite: bool,
+    progress: &Progress,
+) -> Result<Vec<String>> {
     let format = options.format_for(destination)?;
     check_destination(destination, overwrite, chain.files().chain([source.path.as_path()]))?;
-    let prepared = Prepared::render(engine, source, chain, options, format, progress)?;
+    let prepared = Prepared::render(engine, &source, chain, options, format, progress)?;
+    drop(source);
     let (mut notes, image) = (prepared.write(options, destination, overwrite, progress)?, &prepared.image);
     if image.sample() == Sample::U8 && !image.is_grey() && image.space.transfer()[0] == Transfer::Linear {
         notes.push("linear light in 8 bits shows bands in the shadows; converting to sRGB avoids them".into());

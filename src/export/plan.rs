@@ -75,7 +75,10 @@ pub enum Action {
 }
 
 impl Batch {
-    pub const DEFAULT_MEMORY_BYTES: usize = 2 << 30;
+    /// A quarter of the machine's memory, up to 4 GB.
+    pub fn default_memory_bytes() -> usize {
+        (crate::pixels::host_memory() / 4).min(4 << 30)
+    }
 
     /// Fails only if the job as a whole makes no sense. It reads folders, so keep it off the UI thread.
     pub fn plan(job: Job) -> Result<Self> {
@@ -83,7 +86,7 @@ impl Batch {
             Target::File(destination) => (vec![plan_file(&job, destination)?], 0),
             Target::Folder { folder, pattern } => plan_folder(&job, folder, pattern)?,
         };
-        Ok(Self { job, items, ignored, memory_bytes: Self::DEFAULT_MEMORY_BYTES })
+        Ok(Self { job, items, ignored, memory_bytes: Self::default_memory_bytes() })
     }
 }
 

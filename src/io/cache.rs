@@ -34,7 +34,7 @@ impl Files for FileCache {
             let lut = if super::has_image_extension(path) {
                 Lut::from_hald(&super::open(path)?.image)
             } else {
-                super::cube::parse(&super::read_text(path)?)
+                super::cube::parse(&super::read_text(path, super::MAX_CUBE_BYTES)?)
             };
             let lut = lut.with_context(|| path.display().to_string())?;
             let bytes = lut.shaper.iter().chain(&lut.cube).map(|table| size_of_val(&*table.entries)).sum();

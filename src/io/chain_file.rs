@@ -23,7 +23,8 @@ impl Chain {
 impl Edits {
     /// The files that the steps name come back as absolute paths.
     pub fn load(path: &Path) -> Result<Self> {
-        let edits = Self::from_toml(&super::read_text(path)?).with_context(|| path.display().to_string())?;
+        let edits = Self::from_toml(&super::read_text(path, super::MAX_CHAIN_BYTES)?)
+            .with_context(|| path.display().to_string())?;
         let folder = folder_of(path);
         Ok(edits.with_files(|file| match (file.strip_prefix(Component::ParentDir), folder.parent()) {
             (Ok(rest), Some(parent)) => parent.join(rest),
@@ -33,7 +34,11 @@ impl Edits {
 
     pub fn save(&self, path: &Path) -> Result<()> {
         let folder = folder_of(path);
-        atomic::replace(path, self.with_files(|file| relative_if_near(file, &folder)).to_toml().as_bytes())
+        let text = self.with_files(|file| relative_if_near(file, &folder)).to_toml();
+        // What could not be read back must not replace what can.
+        super::within_limit(text.len() as u64, super::MAX_CHAIN_BYTES)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        atomic::replace(path, text.as_bytes())
     }
 }
 

@@ -11,6 +11,9 @@ use super::decode::{Decoded, Profile, Request};
 use super::metadata::Metadata;
 use crate::pixels::{Block, ColorSpace, Image, encode_profile};
 
+/// A pipe does not tell its length beforehand.
+const MAX_PIPED_BYTES: u64 = 2_000_000_000;
+
 /// Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -98,10 +101,11 @@ enum Contents {
 
 impl Contents {
     fn of(path: &Path) -> Result<Self> {
-        let length = path.metadata()?.len() as usize;
+        let length = super::within_limit(path.metadata()?.len(), super::MAX_IMAGE_BYTES)?;
         if length < 16 << 20 {
-            return Ok(Self::Plain(std::fs::read(path)?));
+            return Ok(Self::Plain(super::read_at_most(path, MAX_PIPED_BYTES)?));
         }
+        super::check_memory(length)?;
         let mut block = Block::new(length)?;
         let share = length.div_ceil(rayon::current_num_threads().min(4));
         block.bytes_mut()[..length].par_chunks_mut(share).enumerate().try_for_each(|(index, part)| {

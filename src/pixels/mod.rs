@@ -15,7 +15,7 @@ pub use color::{ColorSpace, Conversion, Transfer, encode_profile};
 pub use geometry::{Rect, Size};
 pub use image::Image;
 pub use lut::{Lut, LutTable};
-pub use memory::Block;
+pub use memory::{Block, host_memory, release_idle_memory};
 pub use planes::{Layout, Planes};
 pub use sample::{Primitive, Sample};
 pub use transform::Transform;

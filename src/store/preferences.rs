@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::Folders;
+use super::{Folders, GpuMemory};
 use crate::export::{Existing, Options};
 use crate::io::atomic;
 
@@ -21,6 +21,8 @@ pub struct Preferences {
     version: u32,
     /// `None` takes the monitor as sRGB.
     pub monitor_profile: Option<StoredPath>,
+    /// `None` leaves it to the memory that is free.
+    pub gpu_memory: Option<GpuMemory>,
     /// Newest first.
     pub recent: Vec<StoredPath>,
     pub layout: Layout,
@@ -82,6 +84,7 @@ impl Default for Preferences {
         Self {
             version: VERSION,
             monitor_profile: None,
+            gpu_memory: None,
             recent: Vec::new(),
             layout: Layout::default(),
             export: ExportPreferences::default(),

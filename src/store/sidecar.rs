@@ -110,7 +110,7 @@ fn as_folder_name(component: Component) -> Option<OsString> {
 }
 
 fn contents(path: &Path) -> Result<Vec<u8>> {
-    std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+    io::read_at_most(path, io::MAX_CHAIN_BYTES).with_context(|| format!("cannot read {}", path.display()))
 }
 
 fn remove(path: &Path) -> Result<()> {

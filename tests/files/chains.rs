@@ -20,6 +20,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         defaults_are_written_out,
         loads_however_it_was_saved,
         mistakes_name_their_line,
+        letters_that_only_look_right_are_named,
         a_moved_folder_keeps_its_files,
         distant_files_keep_their_absolute_paths,
         commas_start_a_parameter_only_before_a_name,
@@ -269,5 +270,11 @@ fn mistyped_steps_name_their_cause() -> Result<()> {
         ("gaussian:mask=", "no shape"),
     ];
     cases.into_iter().for_each(|(spec, cause)| assert_says(&failure(Step::parse(spec)), &[cause]));
+    Ok(())
+}
+
+fn letters_that_only_look_right_are_named() -> Result<()> {
+    assert_says(&failure(Chain::from_toml("version =\u{a0}1")), &["line 1", "no-break space"]);
+    assert_says(&failure(Chain::from_toml("version = 1\n[[step]]\nfilter = “invert”")), &["line 3", "curly quotes"]);
     Ok(())
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use halation::io::{self, Format};
 use halation::pixels::{Sample, Size};
 
-use crate::support::{Folder, assert_says, encoded, failure, largest_difference, noise, numbers, peer, values};
+use crate::support::{Folder, assert_says, corpus, encoded, failure, largest_difference, noise, numbers, peer, values};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![
@@ -14,6 +14,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         bad_files_name_their_cause,
         huge_sizes_are_refused,
         a_file_cut_anywhere_never_passes_in_silence,
+        other_programs_files_cut_anywhere_never_pass_in_silence[Python],
+        real_files_cut_short_never_pass_in_silence[Corpus],
         damage_anywhere_is_never_a_crash,
         float_maps_run_bottom_up_in_either_byte_order,
     ]
@@ -97,21 +99,46 @@ fn small_files() -> Result<Vec<Vec<u8>>> {
     formats.into_iter().map(|format| encoded(&noise(Size::new(21, 40), 3, format.depths()[0]), format)).collect()
 }
 
+/// The lengths at which a file opens with no warning, and with other pixels than it has when whole.
+fn silent_cuts(file: &[u8], lengths: impl Iterator<Item = usize>) -> Vec<usize> {
+    let Ok(whole) = io::decode(file) else { return Vec::new() };
+    let pixels = |source: &io::Source| values(&source.image).into_iter().map(f32::to_bits).collect::<Vec<_>>();
+    let is_silent = |cut: io::Source| {
+        cut.warnings.iter().all(|warning| whole.warnings.contains(warning)) && pixels(&cut) != pixels(&whole)
+    };
+    lengths.filter(|&length| io::decode(&file[..length]).is_ok_and(is_silent)).collect()
+}
+
 fn a_file_cut_anywhere_never_passes_in_silence() -> Result<()> {
-    for file in small_files()? {
-        let whole = io::decode(&file)?;
-        for length in (0..file.len()).rev().step_by(7) {
-            if let Some(cut) = io::decode(&file[..length]).ok().filter(|cut| cut.warnings.is_empty()) {
-                assert!(
-                    values(&cut.image) == values(&whole.image),
-                    "{} cut to {length} of {}",
-                    whole.format,
-                    file.len()
-                );
-            }
-        }
+    let plain = [&b"P2 2 2 255 1 20 3 255\n"[..], b"P3 1 1 255 1 2 34\n", b"P1 2 2 1 0 0 1\n"].map(<[u8]>::to_vec);
+    for file in small_files()?.into_iter().chain(plain) {
+        let lengths = (0..file.len()).rev().step_by(if file.len() < 100 { 1 } else { 7 });
+        assert_eq!(silent_cuts(&file, lengths), [0; 0], "{} of {} bytes", io::decode(&file)?.format, file.len());
     }
     Ok(())
+}
+
+fn assert_no_silent_cuts(folder: &std::path::Path, lengths: impl Fn(usize) -> Vec<usize>) -> Result<()> {
+    let mut faults = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+        let file = std::fs::read(entry.path())?;
+        let cuts = silent_cuts(&file, lengths(file.len()).into_iter());
+        faults.extend((!cuts.is_empty()).then(|| format!("{:?} of {}: {cuts:?}", entry.file_name(), file.len())));
+    }
+    anyhow::ensure!(faults.is_empty(), "{faults:#?}");
+    Ok(())
+}
+
+fn other_programs_files_cut_anywhere_never_pass_in_silence() -> Result<()> {
+    let folder = Folder::new();
+    peer("write.py", [folder.path("")])?;
+    assert_no_silent_cuts(&folder.path(""), |whole| {
+        (0..whole).step_by(whole / 40 + 1).chain(whole - 8..whole).collect()
+    })
+}
+
+fn real_files_cut_short_never_pass_in_silence() -> Result<()> {
+    assert_no_silent_cuts(&corpus(), |whole| vec![whole / 3, whole * 9 / 10, whole.saturating_sub(20)])
 }
 
 fn damage_anywhere_is_never_a_crash() -> Result<()> {

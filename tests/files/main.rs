@@ -19,11 +19,20 @@ mod cube;
 mod decode;
 mod encode;
 mod faults;
+mod gpu;
+mod interruptions;
+mod limits;
 mod measuring;
 mod metadata;
+mod mutations;
+#[path = "../stand_ins/mod.rs"]
+mod stand_ins;
 mod support;
 
 fn main() {
+    if let Some(image) = std::env::var_os(interruptions::AUTOSAVE) {
+        return interruptions::autosave(image.as_ref());
+    }
     let trials = [
         batch::trials(),
         chains::trials(),
@@ -33,8 +42,12 @@ fn main() {
         decode::trials(),
         encode::trials(),
         faults::trials(),
+        gpu::trials(),
+        interruptions::trials(),
+        limits::trials(),
         measuring::trials(),
         metadata::trials(),
+        mutations::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit();
 }

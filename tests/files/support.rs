@@ -18,6 +18,8 @@ pub enum Need {
     Corpus,
     Exiftool,
     Libheif,
+    /// With `cc`, to build the stand-ins.
+    Linux,
     /// With the packages of `requirements.txt`.
     Python,
 }
@@ -37,6 +39,7 @@ impl Need {
             Self::Corpus => corpus().join("expected.tsv").exists(),
             Self::Exiftool => *EXIFTOOL,
             Self::Libheif => *LIBHEIF,
+            Self::Linux => cfg!(target_os = "linux"),
             Self::Python => *PYTHON,
         }
     }
@@ -50,6 +53,11 @@ pub fn trial(name: String, needs: &[Need], test: impl FnOnce() -> Result<()> + S
 
 pub fn project() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+/// `HALATION_TEST_BINARY` names another, such as an installed one.
+pub fn binary() -> PathBuf {
+    std::env::var_os("HALATION_TEST_BINARY").unwrap_or(env!("CARGO_BIN_EXE_halation").into()).into()
 }
 
 pub fn corpus() -> PathBuf {
@@ -191,9 +199,15 @@ impl Folder {
 
     /// `halation` on the CPU, in this folder.
     pub fn command(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_halation"));
-        command.env("HALATION_HOME", env!("CARGO_TARGET_TMPDIR"));
-        command.current_dir(self.path("")).args(["--device", "cpu"]);
+        let mut command = self.program(binary());
+        command.args(["--device", "cpu"]);
+        command
+    }
+
+    /// A program that runs in this folder, apart from the user's settings.
+    pub fn program(&self, name: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(name);
+        command.env("HALATION_HOME", self.path(".home")).current_dir(self.path(""));
         command
     }
 

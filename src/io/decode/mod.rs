@@ -24,7 +24,10 @@ pub(super) struct Request<'a> {
 impl Request<'_> {
     /// Every decoder calls this once, before it makes room for pixels.
     fn admit(&self, size: Size, pixel_bytes: usize) -> Result<Size> {
-        (self.admit)(size.checked()?.area() * pixel_bytes)?;
+        let bytes = size.checked()?.area() * pixel_bytes;
+        // The samples are held twice while they are sorted into planes.
+        super::check_memory(2 * bytes)?;
+        (self.admit)(bytes)?;
         Ok(size)
     }
 
@@ -84,15 +87,8 @@ pub(super) fn any(bytes: &[u8], request: &Request) -> Result<(&'static str, Deco
 
 const TRUNCATED: &str = "the file is truncated";
 
-/// Each codec wraps the reader's error in its own.
 fn ends_early(error: &anyhow::Error) -> bool {
-    let reading = match (error.downcast_ref(), error.downcast_ref(), error.downcast_ref()) {
-        (Some(::png::DecodingError::IoError(error)), ..)
-        | (_, Some(::tiff::TiffError::IoError(error)), _)
-        | (.., Some(image::ImageError::IoError(error))) => Some(error),
-        _ => error.downcast_ref(),
-    };
-    reading.is_some_and(|error| error.kind() == std::io::ErrorKind::UnexpectedEof)
+    super::system_error(error).is_some_and(|error| error.kind() == std::io::ErrorKind::UnexpectedEof)
 }
 
 fn identify(bytes: &[u8]) -> Result<(&'static str, Decoder)> {

@@ -37,7 +37,19 @@ pub(super) fn pnm(bytes: &[u8], request: &Request) -> Result<Decoded> {
     let channels = match header.subtype() {
         PnmSubtype::Graymap(SampleEncoding::Binary) if header.maximal_sample() == 255 => 1,
         PnmSubtype::Pixmap(SampleEncoding::Binary) if header.maximal_sample() == 255 => 3,
-        _ => return read(Box::new(PnmDecoder::new(bytes)?), request),
+        subtype => {
+            let mut decoded = read(Box::new(PnmDecoder::new(bytes)?), request)?;
+            let has_numbers = matches!(
+                subtype,
+                PnmSubtype::Graymap(SampleEncoding::Ascii) | PnmSubtype::Pixmap(SampleEncoding::Ascii)
+            );
+            if has_numbers && bytes.last().is_some_and(u8::is_ascii_digit) {
+                decoded
+                    .warnings
+                    .push("the file does not end its last line, so its last sample may be cut short".into());
+            }
+            return Ok(decoded);
+        }
     };
     // The commonest kinds hold their samples just as they are needed.
     let size = request.admit(size_of_image(header.width(), header.height()), channels)?;

@@ -7,6 +7,7 @@ use crate::io::libheif::{Extras, Picture};
 use crate::pixels::{Image, Primitive, Sample};
 
 pub(super) fn write(image: &Image, encoding: &Encoding, file: &mut dyn Sink) -> Result<()> {
+    crate::pixels::release_idle_memory();
     let picture = if image.sample() == Sample::U8 { picture::<u8>(image, 8) } else { picture::<u16>(image, 12) }?;
     let parameters = [
         (c"chroma", encoding.subsampling.at(encoding.quality).name().replace(':', "")),
