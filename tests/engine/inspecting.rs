@@ -244,17 +244,17 @@ fn a_sweep_crops_and_measures_each_value(lab: &Lab) {
     let (image, crop) = (noise(12, 3, 1.0).image(Sample::U8), Size::new(20, 10));
     let mut window = window(lab, &image);
     window.send(&chain("gaussian | invert"));
-    let sweep = Sweep { step: 0, param: "sigma", values: vec![0.5, 3.0, 9000.0], centre: [0.5, 1.0], crop };
+    let chains = ["gaussian:sigma=0.5 | invert", "gaussian:sigma=3 | invert", "combine:file=absent"].map(chain);
+    let sweep = Sweep { chains: chains.to_vec(), centre: [0.5, 1.0], crop };
     let variants = read(&window, &Questions { sweep: Some(sweep), ..Questions::default() }).sweep;
-    for variant in &variants[..2] {
-        let steps = chain(&format!("gaussian:sigma={} | invert", variant.value));
-        let result = Grid::of(&lab.render(&image, &steps, None).unwrap());
+    for (variant, steps) in variants.iter().zip(&chains[..2]) {
+        let result = Grid::of(&lab.render(&image, steps, None).unwrap());
         assert_near(given(&variant.comparison).whole.rmse, rmse(&result, &Grid::of(&image)), 1e-6);
         let expected = Grid::from_fn(20, 10, 4, |c, x, y| if c == 3 { 1.0 } else { result.at(c, x + 35, y + 50) });
         let shown = Image::from_interleaved(crop, 4, &given(&variant.crop).pixels).unwrap();
-        Grid::of(&shown).assert_close(&expected, 0.0, variant.value);
+        Grid::of(&shown).assert_close(&expected, 0.0, "a crop");
     }
-    assert!(matches!(&variants[2].crop, Some(Err(reason)) if reason.contains("9000")));
+    assert!(matches!(&variants[2].crop, Some(Err(reason)) if reason.contains("absent")));
 }
 
 fn a_draft_has_full_size_coordinates_and_references(lab: &Lab) {

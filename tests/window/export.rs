@@ -105,7 +105,7 @@ fn the_preview_is_the_file_and_solves_for_a_size() {
     let texture = |x: u32, y: u32| [(x * y / 7) as u8, (x * 3 + y) as u8, ((x ^ y) * 5) as u8];
     let mut editor = Editor::open(&sandbox, &[sandbox.image("photo.png", [900, 700], texture)]);
     editor.ctrl(Key::E);
-    assert!(editor.shows("900 × 700 · no loss"));
+    assert!(editor.shows("900 × 700 · encoded without loss"));
     editor.choose("Format", "JPEG");
     editor.click("Limit the file size");
     editor.fill("Largest file size", "1");

@@ -20,6 +20,7 @@ crate::trials![
     a_loaded_template_searches_a_folder,
     measures_and_the_difference_follow_a_slider,
     a_sweep_adopts_the_clicked_value,
+    opacity_and_masks_are_swept_too,
     a_float_export_is_what_apply_gives,
     steps_and_versions_are_references_in_every_view,
     a_photograph_is_left_alone,
@@ -272,14 +273,35 @@ fn measures_and_the_difference_follow_a_slider() {
     assert!(best.0 > sharp.0.max(blurred.0) && best.1 > sharp.1.max(blurred.1) && best.2 < sharp.2, "{seen:?}");
 }
 
+fn sweep(editor: &mut Editor, slider: &str) {
+    editor.control(slider).scroll_to_me();
+    editor.settle();
+    editor.control(slider).click_secondary();
+    editor.settle();
+    editor.click("Sweep…");
+}
+
+fn opacity_and_masks_are_swept_too() {
+    let mut editor = Editor::with_filters(&["invert"]);
+    editor.click("Blend and mask Invert");
+    sweep(&mut editor, "Opacity");
+    assert!(editor.shows("0 %: Closest · Identical") && editor.shows("100 %, as now"));
+    editor.click("Adopt 75 %");
+    assert_eq!((editor.chain().steps[0].blend.opacity, editor.color()), (0.75, [161, 141, 121]));
+
+    editor.click("Add a radial gradient");
+    sweep(&mut editor, "Softness");
+    editor.click("Adopt 0.25");
+    sweep(&mut editor, "Feather");
+    editor.click("Adopt 5 %");
+    let mask = &editor.chain().steps[0].blend.mask;
+    assert_eq!([mask.parts[0].number("softness"), mask.feather], [0.25, 5.0]);
+}
+
 fn a_sweep_adopts_the_clicked_value() {
     let (mut editor, _) = bench(CLEAN);
     compare_with(&mut editor, "good.tif");
-    editor.control("Sigma").scroll_to_me();
-    editor.settle();
-    editor.control("Sigma").click_secondary();
-    editor.settle();
-    editor.click("Sweep…");
+    sweep(&mut editor, "Sigma");
     editor.fill("Last value", "16");
     editor.fill("First value", "0.25");
     let node = editor.get_by_label_contains("Closest").accesskit_node();

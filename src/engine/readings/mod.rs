@@ -42,7 +42,7 @@ pub struct Readings {
     pub profile: Answer<Profile>,
     pub comparison: Answer<Comparison>,
     pub matches: Answer<Found>,
-    /// One for each of the sweep's first values.
+    /// One for each of the sweep's chains.
     pub sweep: Vec<Variant>,
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crate::engine::executor::{Executor, Watch};
 use crate::expr::Float;
 use crate::pixels::{Planes, Rect};
-use crate::plan::{Border, Errors, Measure, Node, Picture};
+use crate::plan::{Border, Measure, Node, Picture, Reduce};
 
 /// A line is fetched in the boxes around this many of its points.
 const POINTS_IN_A_FETCH: usize = 256;
@@ -57,36 +57,36 @@ pub struct Moments {
 }
 
 impl Statistics {
+    /// Deviations are summed around the mean in a second pass, so that a large offset cancels nothing.
     pub(super) fn read(executor: &dyn Executor, color: &Node, area: Rect, watch: Watch) -> Result<Self> {
         ensure!(!area.is_empty(), "the box lies outside the image");
         let part = color.extract(area, Border::Replicate, None);
-        let channels = (0..part.layout().planes).map(|channel| Moments::read(executor, &part, channel, watch));
-        Ok(Self { area, channels: channels.collect::<Result<_>>()? })
-    }
-}
-
-impl Moments {
-    /// Samples are summed from the minimum, and their squares around the mean, so that a large offset cancels nothing.
-    fn read(executor: &dyn Executor, part: &Node, channel: usize, watch: Watch) -> Result<Self> {
-        let stored = Node::zip_stored([part], |[pixel]| vec![pixel[channel].clone()]);
-        let ends = executor.measure(&Measure::range(&stored), watch)?;
-        // The error measures sum a reference's magnitudes and squares: here of 1 for each finite sample, and of its gap.
-        let sums_around = |centre: f64| {
-            let terms = stored.map(|v| {
-                let is_finite = v[0].abs().le(f32::MAX);
-                vec![is_finite.select(1.0, 0.0), is_finite.select(&v[0] - Float::argument(centre), 0.0)]
-            });
-            let sums =
-                Errors::per_channel(&terms, &terms, &executor.measure(&Measure::errors(&terms, &terms)?, watch)?);
-            anyhow::Ok([sums[0].reference_abs, sums[1].reference_abs, sums[1].reference_squared])
+        let reduce = |reduces: &[Reduce], terms: &dyn Fn(usize, &Float) -> Vec<Float>| {
+            let all = |[pixel]: [Vec<Float>; 1]| pixel.iter().enumerate().flat_map(|(c, v)| terms(c, v)).collect();
+            executor.measure(&Measure::new(Node::zip_stored([&part], all), reduces), watch)
         };
-        let [count, excess, _] = sums_around(ends[0])?;
-        let mean = ends[0] + excess / count;
-        let centre = f64::from(mean as f32);
-        let variance = (sums_around(centre)?[2] - count * (mean - centre).powi(2)) / (count - 1.0).max(1.0);
-        let [mean, deviation, min, max] =
-            [mean, variance.abs().sqrt(), ends[0], ends[1]].map(|stored| stored / f64::from(part.sample().white()));
-        Ok(Self { count, mean, deviation, min, max })
+        let if_finite = |v: &Float, term: Float, otherwise: f32| v.abs().le(f32::MAX).select(term, otherwise);
+
+        let first = reduce(&[Reduce::Sum, Reduce::Sum, Reduce::Min, Reduce::Max], &|_, v| {
+            let end = if_finite(v, v.clone(), f32::NAN);
+            vec![if_finite(v, 1.0.into(), 0.0), if_finite(v, v.clone(), 0.0), end.clone(), end]
+        })?;
+        let first: &[[f64; 4]] = first.as_chunks().0;
+        let centres: Vec<f64> = first.iter().map(|[count, sum, ..]| f64::from((sum / count) as f32)).collect();
+        let second = reduce(&[Reduce::Sum], &|channel, v| {
+            let gap = if_finite(v, v - Float::argument(centres[channel]), 0.0);
+            vec![&gap * &gap, gap]
+        })?;
+
+        let white = f64::from(part.sample().white());
+        let moments = |channel: usize| {
+            let ([count, _, min, max], squares, gaps) = (first[channel], second[2 * channel], second[2 * channel + 1]);
+            let variance = (squares - gaps * gaps / count) / (count - 1.0).max(1.0);
+            let [mean, deviation, min, max] =
+                [centres[channel] + gaps / count, variance.abs().sqrt(), min, max].map(|stored| stored / white);
+            Moments { count, mean, deviation, min, max }
+        };
+        Ok(Self { area, channels: (0..first.len()).map(moments).collect() })
     }
 }
 

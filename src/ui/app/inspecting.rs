@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Result, bail};
 
 use super::App;
 use super::editing::with_extension;
 use crate::chain::Chain;
 use crate::engine::{Engine, Pattern, Progress};
 use crate::export::{self, Finder, Findings};
-use crate::filters::Value;
+
 use crate::io;
 use crate::ui::action::Action;
 use crate::ui::canvas::{Before, up_to};
@@ -61,14 +61,11 @@ impl App {
                 self.inspector.show_step((!is_shown).then_some(step), chain);
                 self.use_tool(None);
             }
-            Wish::Sweep { step, param } => {
-                self.inspector.start_sweep(step, param, self.canvas.camera.centre());
+            Wish::Sweep(dial) => {
+                self.inspector.start_sweep(dial, chain, self.canvas.camera.centre());
                 self.use_tool(None);
             }
-            Wish::Adopt { step, param, value } => {
-                let step = chain.steps.get_mut(step).context("the step is gone")?;
-                step.settings.set(param.name, Some(Value::Number(value)))?;
-            }
+            Wish::Adopt(dial, value) => dial.set(chain, value)?,
             Wish::LookAt(point) => self.canvas.camera.look_at(point),
             Wish::ChooseTemplate => self.ask_for("Load a template", Want::File, io::EXTENSIONS, Wish::SetTemplate),
             Wish::SetTemplate(path) => self.inspector.set_template(Pattern::File(path)),

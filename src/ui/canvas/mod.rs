@@ -110,7 +110,9 @@ impl Canvas {
         if let Some(frame) = &preview.shown {
             self.camera.image = frame.size;
             self.navigate(ui, &response, [left, right], !has_tool || holds_space);
-            self.paint(ui, frame, [left, right], labels.before);
+            let is_difference =
+                preview.sent().is_some_and(|sent| matches!(sent.inspection.layer, Layer::Difference { .. }));
+            self.paint(ui, frame, [left, right], labels.before, is_difference);
             self.trace(ui, preview, frame, right);
         }
         let inner = rect.shrink(theme::GAP_LARGE);
@@ -155,7 +157,7 @@ impl Canvas {
         }
     }
 
-    fn paint(&mut self, ui: &Ui, frame: &Shown, [left, right]: [Pane; 2], before: Option<&str>) {
+    fn paint(&mut self, ui: &Ui, frame: &Shown, [left, right]: [Pane; 2], before: Option<&str>, is_difference: bool) {
         let divider = match self.compare {
             _ if self.is_peeking && self.compare != Compare::SideBySide => right.rect().right(),
             Compare::Off | Compare::Difference => left.rect().left(),
@@ -169,7 +171,7 @@ impl Canvas {
         };
         let (before_part, after_part) = left.rect().union(right.rect()).split_left_right_at_x(divider);
         let placement = self.camera.placement();
-        if self.compare == Compare::Difference && !self.is_peeking {
+        if is_difference && !self.is_peeking {
             let name = frame
                 .before_failure
                 .as_deref()

@@ -43,14 +43,13 @@ pub fn show(ui: &mut Ui, settings: &Settings, histogram: Option<&Histogram>) -> 
     let mut control = |ui: &mut Ui, (param, value): (&'static Param, Option<&Value>)| {
         let replacement = settings.replacement(param);
         let shown = ui
-            .push_id(param.name, |ui| ui.add_enabled_ui(replacement.is_none(), |ui| show_one(ui, param, value)))
+            .push_id(param.name, |ui| ui.add_enabled_ui(replacement.is_none(), |ui| show_with_menu(ui, param, value)))
             .inner;
-        let is_slider = matches!(param.kind, Kind::Number(_)) && replacement.is_none();
-        let chosen = is_slider.then(|| slider_menu(&shown.response)).flatten();
+
         if let Some(name) = replacement {
             shown.response.on_disabled_hover_text(format!("{} is set, and takes its place.", text::label(name)));
         }
-        if let Some(made) = shown.inner.or(chosen) {
+        if let Some(made) = shown.inner {
             edit = Some((param, made));
         }
     };
@@ -77,7 +76,13 @@ pub fn show(ui: &mut Ui, settings: &Settings, histogram: Option<&Histogram>) -> 
     edit
 }
 
-/// Opens on a right-click anywhere on the control.
+/// The control for a part of the chain. A right-click anywhere on a slider opens its menu.
+pub fn show_with_menu(ui: &mut Ui, param: &Param, value: Option<&Value>) -> Option<Edit> {
+    let shown = ui.scope(|ui| show_one(ui, param, value));
+    let has_menu = matches!(param.kind, Kind::Number(_)) && ui.is_enabled();
+    has_menu.then(|| slider_menu(&shown.response)).flatten().or(shown.inner)
+}
+
 fn slider_menu(control: &Response) -> Option<Edit> {
     let is_asked = control.contains_pointer() && control.ctx.input(|input| input.pointer.secondary_clicked());
     let menu = Popup::menu(control).open_memory(is_asked.then_some(SetOpenCommand::Bool(true))).at_pointer_fixed();

@@ -153,7 +153,7 @@ impl Sheet {
         let parts = [
             Some(format!("{width} × {height}")),
             self.quality.map(|quality| format!("quality {quality}")),
-            is_exact.then(|| "no loss".to_owned()),
+            is_exact.then(|| "encoded without loss".to_owned()),
             ssim.filter(|_| !is_exact).map(|ssim| format!("SSIM {ssim:.4}")),
             (!is_exact).then(|| format!("{psnr:.1} dB")),
         ];

@@ -1,6 +1,7 @@
 //! The inspector: ways to see, measure and search the result, none of which changes it. Closed, it asks for nothing.
 
 mod compare;
+mod dial;
 mod display;
 mod find;
 mod measure;
@@ -15,6 +16,7 @@ use eframe::egui::{Context, Frame, Panel, ScrollArea, Ui};
 use lucide_icons::Icon;
 
 use self::compare::Comparing;
+pub use self::dial::{Dial, Owner, share_of};
 use self::display::DisplayTab;
 use self::find::FindTab;
 use self::measure::MeasureTab;
@@ -22,7 +24,7 @@ use self::readout::Readout;
 use self::sweep::SweepDialog;
 use self::units::Units;
 use super::action::{Action, Actions};
-use super::canvas::{Canvas, Compare, Stage};
+use super::canvas::{Canvas, Compare, Stage, up_to};
 use super::command::Command;
 use super::panel::Inspected;
 use super::preview::Shown;
@@ -30,7 +32,7 @@ use super::tools::filters_of;
 use super::{theme, widgets};
 use crate::chain::{Chain, Version};
 use crate::engine::{Inspection, Layer, Pattern, Questions, Readings, Search};
-use crate::filters::{Filter, Param};
+use crate::filters::Filter;
 use crate::io::Source;
 
 const WIDTH: f32 = 300.0;
@@ -48,15 +50,8 @@ pub enum Tab {
 pub enum Wish {
     /// Show the output of a step, or the result again if it is shown already.
     ShowStep(usize),
-    Sweep {
-        step: usize,
-        param: &'static Param,
-    },
-    Adopt {
-        step: usize,
-        param: &'static Param,
-        value: f64,
-    },
+    Sweep(Dial),
+    Adopt(Dial, f64),
     /// Bring a point of the result to the middle of the canvas.
     LookAt([f64; 2]),
     ChooseTemplate,
@@ -119,9 +114,10 @@ impl Inspector {
         self.shown_step = step.map(|step| (step, filters_of(chain)));
     }
 
-    pub fn start_sweep(&mut self, step: usize, param: &'static Param, centre: [f64; 2]) {
-        self.shown_step.take_if(|(shown, _)| *shown < step);
-        self.sweep = SweepDialog::new(step, param, centre);
+    pub fn start_sweep(&mut self, dial: Dial, chain: &Chain, centre: [f64; 2]) {
+        self.shown_step.take_if(|(shown, _)| *shown < dial.step);
+        let shown = self.shown_step(chain).map_or_else(|| chain.clone(), |step| up_to(chain, step));
+        self.sweep = SweepDialog::new(dial, shown, centre);
     }
 
     pub fn is_sweeping(&self) -> bool {
@@ -200,9 +196,9 @@ impl Inspector {
     /// Paints on the canvas, and takes the pointer if `is_free`. `is_plain` says that only the result is on show.
     pub fn work(&mut self, stage: &Stage, subject: Subject, is_free: bool, is_plain: bool) {
         let units = self.units(subject);
-        let is_plain = is_plain && subject.frame.layer_tone == subject.frame.tone;
+        let is_layer = subject.frame.layer_tone != subject.frame.tone;
         if self.is_open || subject.frame.is_data {
-            self.readout.work(stage, subject, units, is_plain);
+            self.readout.work(stage, subject, units, is_plain && !is_layer);
         } else {
             self.readout = Readout::default();
         }
@@ -211,7 +207,12 @@ impl Inspector {
         } else if is_free && self.is_on(Tab::Find) {
             self.find.work(stage, subject);
         }
-        display::paint_legend(stage, subject.frame, units, self.is_on(Tab::Find) && self.find.layer().is_some());
+        display::paint_legend(
+            stage,
+            subject.frame,
+            units,
+            is_layer && self.is_on(Tab::Find) && self.find.layer().is_some(),
+        );
     }
 
     /// The pixel under the pointer, for the status bar.

@@ -7,9 +7,10 @@ use eframe::egui::{
     WidgetInfo, emath::GuiRounding, pos2, vec2,
 };
 
-use super::{Subject, Wish, compare};
+use super::{Dial, Subject, Wish, compare};
+use crate::chain::Chain;
 use crate::engine::{Crop, Measures, Sweep, Variant};
-use crate::filters::{Kind, Number, Param, Value};
+use crate::filters::{Kind, Number};
 use crate::pixels::Size;
 use crate::ui::action::{Action, Actions};
 use crate::ui::canvas::Before;
@@ -22,8 +23,9 @@ const CELLS: usize = 9;
 const SURROUND: Vec2 = vec2(160.0, 230.0);
 
 pub struct SweepDialog {
-    step: usize,
-    param: &'static Param,
+    dial: Dial,
+    /// What is shown, with the dial as it stands.
+    chain: Chain,
     /// Its slider is what is swept.
     range: Number,
     centre: [f64; 2],
@@ -33,32 +35,32 @@ pub struct SweepDialog {
 }
 
 impl SweepDialog {
-    pub fn new(step: usize, param: &'static Param, centre: [f64; 2]) -> Option<Self> {
-        let Kind::Number(range) = param.kind else { return None };
-        Some(Self { step, param, range, centre, crop: None, textures: Default::default() })
+    pub fn new(dial: Dial, chain: Chain, centre: [f64; 2]) -> Option<Self> {
+        let Kind::Number(range) = dial.param.kind else { return None };
+        Some(Self { dial, chain, range, centre, crop: None, textures: Default::default() })
     }
 
-    fn values(&self) -> Vec<f64> {
+    /// Each cell's value and chain.
+    fn cells(&self) -> Vec<(f64, Chain)> {
         let at = |cell| Scale(&self.range).value(cell as f64 / (CELLS - 1) as f64, false);
         let mut values: Vec<f64> = (0..CELLS).map(at).collect();
         values.dedup();
-        values
+        let cell = |value| {
+            let mut chain = self.chain.clone();
+            self.dial.set(&mut chain, value).ok().map(|()| (value, chain))
+        };
+        values.into_iter().filter_map(cell).collect()
     }
 
     pub fn question(&self) -> Option<Sweep> {
-        Some(Sweep {
-            step: self.step,
-            param: self.param.name,
-            values: self.values(),
-            centre: self.centre,
-            crop: self.crop?,
-        })
+        let chains = self.cells().into_iter().map(|(_, chain)| chain).collect();
+        Some(Sweep { chains, centre: self.centre, crop: self.crop? })
     }
 
     /// Returns whether it stays open.
     pub fn show(&mut self, ctx: &Context, subject: Subject, before: &mut Before, actions: &mut Actions) -> bool {
-        let Some(step) = subject.chain.steps.get(self.step) else { return false };
-        let title = format!("Sweep {}: {}", step.settings.filter().name, text::label(self.param.name));
+        let Some(step) = self.chain.steps.get(self.dial.step) else { return false };
+        let title = format!("Sweep {}: {}", step.settings.filter().name, text::label(self.dial.param.name));
         let grid = (ctx.content_rect().size() - SURROUND).min(vec2(1200.0, 780.0));
         let (mut adopted, mut is_closed) = (None, false);
         let is_dismissed = widgets::dialog(ctx, &title, grid.x, |ui| {
@@ -66,7 +68,7 @@ impl SweepDialog {
                 ui.allocate_ui(vec2(260.0, theme::ROW), |ui| compare::choose_reference(ui, subject, before, false));
             };
             widgets::row(ui, |ui| self.show_ends(ui, actions), reference);
-            adopted = self.show_grid(ui, subject, grid, step.settings.get(self.param.name));
+            adopted = self.show_grid(ui, subject, grid);
             let advice = |ui: &mut Ui| {
                 ui.label(widgets::caption(
                     "Click a crop to adopt its value, and drag to look around. Errors are of the whole image.",
@@ -74,8 +76,8 @@ impl SweepDialog {
             };
             is_closed = widgets::row(ui, advice, |ui| ui.button("Close").clicked()).inner;
         });
-        let (step, param) = (self.step, self.param);
-        actions.extend(adopted.map(|value| Action::Inspect(Wish::Adopt { step, param, value })));
+
+        actions.extend(adopted.map(|value| Action::Inspect(Wish::Adopt(self.dial, value))));
         !(is_dismissed || is_closed || adopted.is_some())
     }
 
@@ -84,7 +86,7 @@ impl SweepDialog {
         for (end, label, name) in [(0, "From", "First value"), (1, "to", "Last value")] {
             ui.label(label);
             let mut ends = self.range.slider;
-            match number::field(ui, name, self.param, Some(ends[end])) {
+            match number::field(ui, name, self.dial.param, Some(ends[end])) {
                 Some(Ok(typed)) => {
                     ends[end] = typed;
                     self.range.slider = [ends[0].min(ends[1]), ends[0].max(ends[1])];
@@ -96,27 +98,26 @@ impl SweepDialog {
     }
 
     /// Returns the value that was clicked.
-    fn show_grid(&mut self, ui: &mut Ui, subject: Subject, grid: Vec2, current: Option<&Value>) -> Option<f64> {
+    fn show_grid(&mut self, ui: &mut Ui, subject: Subject, grid: Vec2) -> Option<f64> {
         let ((_, whole), scale) = (ui.allocate_space(grid), ui.pixels_per_point());
         let pitch = (grid + Vec2::splat(theme::GAP)) / vec2(COLUMNS as f32, (CELLS / COLUMNS) as f32);
         let pixels = ((pitch - Vec2::splat(theme::GAP)) * scale).floor().max(Vec2::splat(1.0));
         self.crop = Some(Size::new(pixels.x as usize, pixels.y as usize));
-        let variants = &subject.readings.sweep;
+        let (variants, asked) = (&subject.readings.sweep, subject.readings.questions.sweep.as_ref());
         let best = variants.iter().filter_map(measures).map(|of| of.rmse).fold(f64::NAN, f64::min);
 
         let mut adopted = None;
-        for (cell, value) in self.values().into_iter().enumerate() {
+        for (cell, (value, chain)) in self.cells().into_iter().enumerate() {
             let corner = whole.min + pitch * vec2((cell % COLUMNS) as f32, (cell / COLUMNS) as f32);
             let rect = Rect::from_min_size(corner.round_to_pixels(scale), pixels / scale);
             let response = ui.interact(rect, ui.make_persistent_id(cell), Sense::click_and_drag());
-            let variant = variants.get(cell).filter(|variant| variant.value == value);
+            let variant = variants.get(cell).filter(|_| asked.and_then(|asked| asked.chains.get(cell)) == Some(&chain));
             self.paint_crop(ui, rect, cell, variant);
 
             let name = format!("{} {}", text::number(value), self.range.unit).trim_end().to_owned();
             response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Adopt {name}")));
             let (painter, inner) = (ui.painter_at(rect), rect.shrink(theme::GAP));
-            let is_current = current == Some(&Value::Number(value));
-            let tag = if is_current { format!("{name}, as now") } else { name };
+            let tag = if chain == self.chain { format!("{name}, as now") } else { name };
             widgets::paint_badge(&painter, inner.left_top(), Align2::LEFT_TOP, &tag);
             let is_best = variant.and_then(measures).is_some_and(|of| of.rmse == best);
             let verdict = match variant.and_then(|variant| variant.comparison.as_ref()) {

@@ -7,6 +7,7 @@ use lucide_icons::Icon;
 use crate::filters::{Blend, Mask, Number, Param, Part, Shape, Stroke, Value};
 use crate::ui::action::{Action, Actions};
 use crate::ui::controls::{self, Edit};
+use crate::ui::inspect::{Dial, Owner, Wish, share_of};
 use crate::ui::tools::{Tool, Tools, icon_of};
 use crate::ui::{theme, widgets};
 
@@ -16,8 +17,10 @@ const INVERT: Param = Param { name: "invert_mask", ..Mask::INVERT };
 
 pub fn show(ui: &mut Ui, step: usize, blend: &mut Blend, tools: &mut Tools, actions: &mut Actions) {
     ui.separator();
-    if let Some(opacity) = control(ui, &OPACITY, Value::Number(100.0 * blend.opacity), actions) {
-        blend.opacity = (1e6 * opacity.as_number()).round() / 1e8;
+    if let Some(opacity) =
+        slider(ui, Dial { step, owner: Owner::Opacity, param: &OPACITY }, 100.0 * blend.opacity, actions)
+    {
+        blend.opacity = share_of(opacity.as_number());
     }
     if let Some(Value::Choice(mode)) = control(ui, &Blend::MODE, Value::Choice(blend.mode), actions) {
         blend.mode = mode;
@@ -55,7 +58,9 @@ pub fn show(ui: &mut Ui, step: usize, blend: &mut Blend, tools: &mut Tools, acti
         *mask = Mask::default();
         return;
     }
-    if let Some(feather) = control(ui, &Mask::FEATHER, Value::Number(mask.feather), actions) {
+    if let Some(feather) =
+        slider(ui, Dial { step, owner: Owner::Feather, param: &Mask::FEATHER }, mask.feather, actions)
+    {
         mask.feather = feather.as_number();
     }
     mask.is_inverted ^= control(ui, &INVERT, Value::Flag(mask.is_inverted), actions).is_some();
@@ -83,14 +88,18 @@ fn show_part(ui: &mut Ui, tool: Tool, index: usize, part: &mut Part, tools: &mut
             if shape == Shape::Brush {
                 show_brush(ui, &mut tools.brush, actions);
             }
-            actions.extend(show_params(ui, part).err().map(Action::Fail));
+            let sweep =
+                |param| Action::Inspect(Wish::Sweep(Dial { step: tool.step(), owner: Owner::MaskPart(index), param }));
+            actions
+                .extend(show_params(ui, part).map_or_else(|error| Some(Action::Fail(error)), |swept| swept.map(sweep)));
         });
         ui.separator();
     }
     is_removed
 }
 
-fn show_params(ui: &mut Ui, part: &mut Part) -> Result<()> {
+/// Returns the parameter that is to be swept.
+fn show_params(ui: &mut Ui, part: &mut Part) -> Result<Option<&'static Param>> {
     // Places are set by the handles, so they stay folded. A colour starts with a click on the image.
     let (places, others): (Vec<_>, Vec<_>) =
         part.iter().filter(|(_, value)| value.is_some()).partition(|(param, _)| param.advanced);
@@ -98,7 +107,7 @@ fn show_params(ui: &mut Ui, part: &mut Part) -> Result<()> {
     let mut show = |ui: &mut Ui, entries: &[(&'static Param, Option<&Value>)]| {
         for &(param, value) in entries {
             edit = ui
-                .push_id(param.name, |ui| controls::show_one(ui, param, value))
+                .push_id(param.name, |ui| controls::show_with_menu(ui, param, value))
                 .inner
                 .map(|made| (param, made))
                 .or(edit.take());
@@ -109,11 +118,13 @@ fn show_params(ui: &mut Ui, part: &mut Part) -> Result<()> {
         show(ui, &places);
     }
     match edit {
-        Some((param, Edit::Set(value))) => part.set(param.name, Some(value)),
-        Some((param, Edit::Reset)) => part.set(param.name, None),
-        Some((_, Edit::Refused(error))) => Err(error),
-        Some((_, Edit::ChooseFile | Edit::Sweep)) | None => Ok(()),
+        Some((param, Edit::Set(value))) => part.set(param.name, Some(value))?,
+        Some((param, Edit::Reset)) => part.set(param.name, None)?,
+        Some((_, Edit::Refused(error))) => return Err(error),
+        Some((param, Edit::Sweep)) => return Ok(Some(param)),
+        Some((_, Edit::ChooseFile)) | None => {}
     }
+    Ok(None)
 }
 
 fn show_brush(ui: &mut Ui, brush: &mut Stroke, actions: &mut Actions) {
@@ -125,7 +136,20 @@ fn show_brush(ui: &mut Ui, brush: &mut Stroke, actions: &mut Actions) {
 
 /// The new value, if the user gave one.
 fn control(ui: &mut Ui, param: &Param, value: Value, actions: &mut Actions) -> Option<Value> {
-    match ui.push_id(param.name, |ui| controls::show_one(ui, param, Some(&value))).inner? {
+    let edit = ui.push_id(param.name, |ui| controls::show_one(ui, param, Some(&value))).inner?;
+    value_after(edit, param, actions)
+}
+
+/// A [`control`] that can be swept.
+fn slider(ui: &mut Ui, dial: Dial, value: f64, actions: &mut Actions) -> Option<Value> {
+    let edit =
+        ui.push_id(dial.param.name, |ui| controls::show_with_menu(ui, dial.param, Some(&Value::Number(value)))).inner?;
+    actions.extend(matches!(edit, Edit::Sweep).then_some(Action::Inspect(Wish::Sweep(dial))));
+    value_after(edit, dial.param, actions)
+}
+
+fn value_after(edit: Edit, param: &Param, actions: &mut Actions) -> Option<Value> {
+    match edit {
         Edit::Set(value) => return Some(value),
         Edit::Reset => return param.default_value(),
         Edit::Refused(error) => actions.push(Action::Fail(error)),

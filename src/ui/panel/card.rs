@@ -9,7 +9,7 @@ use crate::engine::Histogram;
 use crate::filters::Settings;
 use crate::ui::action::{Action, Actions};
 use crate::ui::controls::{self, Edit};
-use crate::ui::inspect::Wish;
+use crate::ui::inspect::{Dial, Owner, Wish};
 use crate::ui::tools::{Handling, Tool, Tools};
 use crate::ui::{text, theme, widgets};
 
@@ -109,7 +109,13 @@ impl Card<'_> {
             Edit::Set(value) => settings.set(param.name, Some(value)),
             Edit::Reset => settings.set(param.name, None),
             Edit::Refused(error) => Err(error.context(settings.filter().name)),
-            Edit::Sweep => return actions.push(Action::Inspect(Wish::Sweep { step: self.index, param })),
+            Edit::Sweep => {
+                return actions.push(Action::Inspect(Wish::Sweep(Dial {
+                    step: self.index,
+                    owner: Owner::Filter,
+                    param,
+                })));
+            }
             Edit::ChooseFile => return actions.push(Action::ChooseFile { step: self.index, param }),
         };
         actions.extend(outcome.err().map(Action::Fail));
