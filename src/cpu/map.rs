@@ -1,10 +1,10 @@
 //! Per-pixel programs, stored or reduced.
 
-use fearless_simd::Level;
+use fearless_simd::{Level, prelude::*, u8x64};
 
 use super::rows::{Input, Output};
 use crate::expr::{BLOCK, Machine, Program};
-use crate::pixels::{Primitive, Rect};
+use crate::pixels::{Primitive, Rect, Sample};
 use crate::plan::{Reduce, Reduction};
 use crate::{vectorized, with_primitive};
 
@@ -44,10 +44,36 @@ fn look_up<T: Primitive>(input: Input, from_plane: usize, table: &[T; 256], plan
         let at = [output.area.left, at];
         input.prefetch::<u8>(from_plane, [at[0], at[1] + 2], output.width);
         output.prefetch_below(plane, [0, y], output.width);
-        for (out, &code) in output.row::<T>(plane, y).iter_mut().zip(input.bytes_from(from_plane, at)) {
+        let (level, out, codes) = (output.level, output.row::<T>(plane, y), input.bytes_from(from_plane, at));
+        let done = match T::SAMPLE {
+            Sample::U8 => {
+                vectorized!(level, simd => shuffle(simd, bytemuck::cast_slice(table), codes, bytemuck::cast_slice_mut(out)))
+            }
+            _ => 0,
+        };
+        for (out, &code) in out[done..].iter_mut().zip(&codes[done..]) {
             *out = table[usize::from(code)];
         }
     }
+}
+
+/// Looks up whole vectors of bytes, where a table fits in four registers. Returns how many it did.
+#[inline(always)]
+fn shuffle<S: Simd>(simd: S, table: &[u8], codes: &[u8], out: &mut [u8]) -> usize {
+    if S::u8s::LEN < 64 {
+        return 0;
+    }
+    let quarter = |index: usize| u8x64::from_slice(simd, &table[64 * index..][..64]);
+    let (low, high) = ((quarter(0), quarter(1)), (quarter(2), quarter(3)));
+    for (out, codes) in out.as_chunks_mut().0.iter_mut().zip(codes.as_chunks().0) {
+        let codes = u8x64::load_array_ref(simd, codes);
+        let within = codes & 127;
+        codes
+            .simd_lt(128)
+            .select(low.0.concat_swizzle_dyn(low.1, within), high.0.concat_swizzle_dyn(high.1, within))
+            .store_array(out);
+    }
+    out.len() / 64 * 64
 }
 
 pub fn reduce(reduction: Reduction, inputs: &[Input], area: Rect, level: Level) -> Vec<f64> {

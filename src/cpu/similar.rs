@@ -9,7 +9,7 @@ use crate::plan::{Similar, Tap};
 use crate::vectorized;
 
 const LANES: usize = 16;
-const BLOCK: Size = Size::new(128, 16);
+const BLOCK: Size = Size::new(128, 32);
 const PITCH: usize = BLOCK.width + 2 * Similar::MAX_REACH + LANES;
 const AREA: usize = PITCH * (BLOCK.height + 2 * Similar::MAX_REACH);
 /// A lesser weight counts as none, which keeps products clear of the slow subnormal numbers.
@@ -45,12 +45,9 @@ pub fn run(input: Input, similar: &Similar, output: &mut Output) {
         }
         block.size = area.size();
         block.totals.fill([[0.0; LANES]; 4]);
-        vectorized!(input.level, simd => for &neighbour in &neighbours {
-            if colors == 1 {
-                block.add::<_, 1>(simd, similar, neighbour, falloff);
-            } else {
-                block.add::<_, 3>(simd, similar, neighbour, falloff);
-            }
+        vectorized!(input.level, simd => match colors {
+            1 => block.add_all::<_, 1>(simd, similar, &neighbours, falloff),
+            _ => block.add_all::<_, 3>(simd, similar, &neighbours, falloff),
         });
         block.store(colors, similar.radius + similar.patch, area, output);
     }
@@ -61,18 +58,32 @@ fn load<S: Simd>(simd: S, plane: &Plane, at: usize) -> f32x16<S> {
     f32x16::from_slice(simd, &plane[at..at + LANES])
 }
 
-/// Each colour's difference between two places, and the sum of their squares.
+#[inline(always)]
+fn place(neighbour: &Tap) -> usize {
+    neighbour.y as usize * PITCH + neighbour.x as usize
+}
+
+#[inline(always)]
+fn pixels<S: Simd, const COLORS: usize>(simd: S, samples: &[Plane], at: usize) -> [f32x16<S>; COLORS] {
+    let mut pixels = [f32x16::splat(simd, 0.0); COLORS];
+    for (color, plane) in pixels.iter_mut().zip(&samples[..COLORS]) {
+        *color = load(simd, plane, at);
+    }
+    pixels
+}
+
+/// Each colour's difference from `own`, and the sum of their squares.
 #[inline(always)]
 fn differences<S: Simd, const COLORS: usize>(
     simd: S,
     samples: &[Plane],
-    own: usize,
+    own: [f32x16<S>; COLORS],
     other: usize,
 ) -> ([f32x16<S>; COLORS], f32x16<S>) {
-    let (mut differences, mut squared) = ([f32x16::splat(simd, 0.0); COLORS], f32x16::splat(simd, 0.0));
-    for (difference, plane) in differences.iter_mut().zip(&samples[..COLORS]) {
-        *difference = load(simd, plane, other) - load(simd, plane, own);
-        squared = difference.mul_add(*difference, squared);
+    let (mut differences, mut squared) = (pixels::<_, COLORS>(simd, samples, other), f32x16::splat(simd, 0.0));
+    for color in 0..COLORS {
+        differences[color] -= own[color];
+        squared = differences[color].mul_add(differences[color], squared);
     }
     (differences, squared)
 }
@@ -88,41 +99,69 @@ fn sum_along<S: Simd>(simd: S, plane: &Plane, at: usize, stride: usize, count: u
 
 impl Block {
     #[inline(always)]
-    fn add<S: Simd, const COLORS: usize>(&mut self, simd: S, similar: &Similar, neighbour: Tap, falloff: f32) {
+    fn add_all<S: Simd, const COLORS: usize>(&mut self, simd: S, similar: &Similar, neighbours: &[Tap], falloff: f32) {
+        if similar.patch == 0 {
+            return self.add::<_, COLORS, false>(simd, similar, neighbours, falloff);
+        }
+        for neighbour in neighbours {
+            self.compare_patches::<_, COLORS>(simd, similar, neighbour);
+            self.add::<_, COLORS, true>(simd, similar, std::slice::from_ref(neighbour), falloff);
+        }
+    }
+
+    /// Leaves in `gaps` the sum of each column of each patch.
+    #[inline(always)]
+    fn compare_patches<S: Simd, const COLORS: usize>(&mut self, simd: S, similar: &Similar, neighbour: &Tap) {
         let (Size { width, height }, side) = (self.size, 2 * similar.patch + 1);
-        let (own, other) = (similar.radius * (PITCH + 1), neighbour.y as usize * PITCH + neighbour.x as usize);
-        if side > 1 {
-            let vectors = (width + side - 1).div_ceil(LANES);
-            for y in 0..height + side - 1 {
-                for at in (0..vectors).map(|vector| y * PITCH + vector * LANES) {
-                    differences::<_, COLORS>(simd, &self.samples, own + at, other + at)
-                        .1
-                        .store_slice(&mut self.gaps[at..at + LANES]);
-                }
-            }
-            for y in 0..height {
-                for at in (0..vectors).map(|vector| y * PITCH + vector * LANES) {
-                    sum_along(simd, &self.gaps, at, PITCH, side).store_slice(&mut self.gaps[at..at + LANES]);
-                }
+        let (own, other) = (similar.radius * (PITCH + 1), place(neighbour));
+        for y in 0..height + side - 1 {
+            for at in (y * PITCH..y * PITCH + width + side - 1).step_by(LANES) {
+                let pixels = pixels::<_, COLORS>(simd, &self.samples, own + at);
+                differences(simd, &self.samples, pixels, other + at).1.store_slice(&mut self.gaps[at..at + LANES]);
             }
         }
-        for (y, row) in self.totals.chunks_mut(BLOCK.width / LANES).take(height).enumerate() {
-            for (vector, totals) in row[..width.div_ceil(LANES)].iter_mut().enumerate() {
+        for y in 0..height {
+            for at in (y * PITCH..y * PITCH + width + side - 1).step_by(LANES) {
+                sum_along(simd, &self.gaps, at, PITCH, side).store_slice(&mut self.gaps[at..at + LANES]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add<S: Simd, const COLORS: usize, const HAS_PATCHES: bool>(
+        &mut self,
+        simd: S,
+        similar: &Similar,
+        neighbours: &[Tap],
+        falloff: f32,
+    ) {
+        for (y, row) in self.totals.chunks_mut(BLOCK.width / LANES).take(self.size.height).enumerate() {
+            for (vector, stored) in row[..self.size.width.div_ceil(LANES)].iter_mut().enumerate() {
                 let at = y * PITCH + vector * LANES;
                 let centre = at + similar.patch * (PITCH + 1);
-                let (differences, squared) =
-                    differences::<_, COLORS>(simd, &self.samples, own + centre, other + centre);
-                let gap = if side > 1 { sum_along(simd, &self.gaps, at, 1, side) } else { squared };
-                let exponent = gap.mul_add(falloff, neighbour.weight);
-                let mut weight =
-                    exponent.simd_lt(LEAST_EXPONENT).select(f32x16::splat(simd, 0.0), exp2(simd, exponent));
-                if let Some(alpha) = self.samples.get(COLORS) {
-                    weight *= load(simd, alpha, other + centre);
+                let own = pixels::<_, COLORS>(simd, &self.samples, centre + similar.radius * (PITCH + 1));
+                let mut totals = [f32x16::splat(simd, 0.0); 4];
+                for index in 0..=COLORS {
+                    totals[index] = f32x16::load_array_ref(simd, &stored[index]);
                 }
-                for (total, difference) in totals.iter_mut().zip(differences) {
-                    difference.mul_add(weight, f32x16::load_array_ref(simd, total)).store_array(total);
+                for neighbour in neighbours {
+                    let (differences, squared) = differences(simd, &self.samples, own, centre + place(neighbour));
+                    let gap =
+                        if HAS_PATCHES { sum_along(simd, &self.gaps, at, 1, 2 * similar.patch + 1) } else { squared };
+                    let exponent = gap.mul_add(falloff, neighbour.weight);
+                    let mut weight =
+                        exponent.simd_lt(LEAST_EXPONENT).select(f32x16::splat(simd, 0.0), exp2(simd, exponent));
+                    if let Some(alpha) = self.samples.get(COLORS) {
+                        weight *= load(simd, alpha, centre + place(neighbour));
+                    }
+                    for color in 0..COLORS {
+                        totals[color] = differences[color].mul_add(weight, totals[color]);
+                    }
+                    totals[COLORS] += weight;
                 }
-                (weight + f32x16::load_array_ref(simd, &totals[3])).store_array(&mut totals[3]);
+                for index in 0..=COLORS {
+                    totals[index].store_array(&mut stored[index]);
+                }
             }
         }
     }
@@ -137,7 +176,7 @@ impl Block {
                 let own = &self.samples[plane][centre..][..BLOCK.width];
                 for (vector, totals) in row.iter().enumerate().take(BLOCK.width / LANES) {
                     for (lane, x) in (vector * LANES..(vector + 1) * LANES).enumerate() {
-                        values[x] = own[x] + totals[plane][lane] / (totals[3][lane] + alpha[x]);
+                        values[x] = own[x] + totals[plane][lane] / (totals[colors][lane] + alpha[x]);
                     }
                 }
                 output.store(plane, [left, top + y], &values[..self.size.width]);

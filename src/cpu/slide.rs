@@ -42,33 +42,37 @@ extremes!(u8, u16, f32);
 type Fold<T> = fn(Level, &[&[T]], &mut [T]);
 
 #[inline(always)]
-fn fold<T: Pod>(level: Level, rows: &[&[T]], out: &mut [T], combine: impl Fn(T, T) -> T) {
+fn fold<T: Pod>(level: Level, rows: &[&[T]], out: &mut [T], combine: impl Fn(T, T) -> T + Copy) {
     #[inline(always)]
-    fn chunk<T: Pod>(rows: &[&[T]], x: usize, combine: impl Fn(T, T) -> T) -> [T; CHUNK] {
+    fn chunk<T: Pod>(rows: &[&[T]], x: usize, combine: impl Fn(T, T) -> T + Copy) -> [T; CHUNK] {
         let of = |row: &[T]| -> [T; CHUNK] { row[x..x + CHUNK].as_chunks().0[0] };
         let mut totals = of(rows[0]);
         for row in &rows[1..] {
             let samples = of(row);
-            (0..CHUNK).for_each(|lane| totals[lane] = combine(totals[lane], samples[lane]));
+            for lane in 0..CHUNK {
+                totals[lane] = combine(totals[lane], samples[lane]);
+            }
         }
         totals
     }
     #[inline(always)]
-    fn whole_chunks<T: Pod>(rows: &[&[T]], out: &mut [[T; CHUNK]], combine: impl Fn(T, T) -> T) {
-        out.iter_mut().enumerate().for_each(|(index, out)| *out = chunk(rows, index * CHUNK, &combine));
+    fn whole_chunks<T: Pod>(rows: &[&[T]], out: &mut [[T; CHUNK]], combine: impl Fn(T, T) -> T + Copy) {
+        for (index, out) in out.iter_mut().enumerate() {
+            *out = chunk(rows, index * CHUNK, combine);
+        }
     }
     let (chunks, rest) = out.as_chunks_mut::<CHUNK>();
     // A known number of rows stays in registers.
     vectorized!(level, _ => match *rows {
-        [a, b] => whole_chunks(&[a, b], chunks, &combine),
-        [a, b, c] => whole_chunks(&[a, b, c], chunks, &combine),
-        [a, b, c, d] => whole_chunks(&[a, b, c, d], chunks, &combine),
-        [a, b, c, d, e] => whole_chunks(&[a, b, c, d, e], chunks, &combine),
-        [a, b, c, d, e, f, g] => whole_chunks(&[a, b, c, d, e, f, g], chunks, &combine),
-        _ => whole_chunks(rows, chunks, &combine),
+        [a, b] => whole_chunks(&[a, b], chunks, combine),
+        [a, b, c] => whole_chunks(&[a, b, c], chunks, combine),
+        [a, b, c, d] => whole_chunks(&[a, b, c, d], chunks, combine),
+        [a, b, c, d, e] => whole_chunks(&[a, b, c, d, e], chunks, combine),
+        [a, b, c, d, e, f, g] => whole_chunks(&[a, b, c, d, e, f, g], chunks, combine),
+        _ => whole_chunks(rows, chunks, combine),
     });
     if !rest.is_empty() {
-        rest.copy_from_slice(&vectorized!(level, _ => chunk(rows, chunks.len() * CHUNK, &combine))[..rest.len()]);
+        rest.copy_from_slice(&vectorized!(level, _ => chunk(rows, chunks.len() * CHUNK, combine))[..rest.len()]);
     }
 }
 

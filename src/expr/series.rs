@@ -11,13 +11,14 @@ fn polynomial<S: Simd>(simd: S, x: f32x16<S>, coefficients: &[f32]) -> f32x16<S>
     sum
 }
 
-/// A power of two times the Taylor series of the rest.
+/// A power of two times a minimax polynomial of the rest, which is within 1e-7.
 #[inline(always)]
 pub fn exp2<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
     let whole = x.round_ties_even();
     let power: f32x16<S> = ((whole.to_int::<i32x16<S>>() + 127) << 23_u32).bitcast();
-    let series = [1.0, 1.0, 1.0 / 2.0, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0, 1.0 / 5040.0];
-    power * polynomial(simd, (x - whole) * std::f32::consts::LN_2, &series)
+    #[expect(clippy::approx_constant, reason = "fitted with the others")]
+    let series = &[1.0, 0.693147, 0.24022242, 0.055507336, 0.009671514, 0.0013264728];
+    power * polynomial(simd, x - whole, series)
 }
 
 /// The exponent, plus the series of atanh for a mantissa around 1.

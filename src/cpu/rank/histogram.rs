@@ -27,8 +27,8 @@ pub fn run(input: Input, window: Window, rank: usize, output: &mut Output) {
     }
 }
 
-/// Takes a row's index, its values, and for each the rank among the window's samples of that value.
-pub type Emit<'a> = &'a mut dyn FnMut(usize, &[u8], &[u32]);
+/// Takes a row's index, its values, and for each how many of the window's samples of that value come before and after.
+pub type Emit<'a> = &'a mut dyn FnMut(usize, &[u8], &[[u32; 2]]);
 
 /// Finds `rank` in each window of `samples`, which reach `side - 1` beyond `size`.
 pub fn select(level: Level, samples: &Scratch<u8>, size: Size, side: usize, rank: usize, emit: Emit) {
@@ -48,7 +48,7 @@ where
     let zero = V::splat(simd, false.into());
     let steps: [V; 16] = std::array::from_fn(|first| V::from_fn(simd, |bin| (bin >= first).into()));
     let (mut coarse, mut fine) = (vec![zero; columns], vec![zero; 16 * columns]);
-    let (mut values, mut ties) = (vec![0; size.width], vec![0; size.width]);
+    let (mut values, mut ties) = (vec![0; size.width], vec![[0; 2]; size.width]);
     // The count below a bin stands at that bin's index.
     let mut below = [V::Element::from(false); 17];
 
@@ -87,7 +87,8 @@ where
             (windows[high], updated[high]) = (bin, x);
             let low = bin.simd_le(rest).to_bitmask().count_ones() as usize & 15;
             bin.store_slice(&mut below[1..]);
-            (*value, *ties) = ((high << 4 | low) as u8, (rest - below[low]).into());
+            (*value, *ties) =
+                ((high << 4 | low) as u8, [(rest - below[low]).into(), (below[low + 1] - rest).into() - 1]);
         }
         emit(top, &values, &ties);
 

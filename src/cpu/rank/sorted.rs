@@ -21,7 +21,7 @@ struct Entry<K> {
 pub fn run<T: Ordered>(input: Input, window: Window, rank: usize, output: &mut Output) {
     let (side, area, level) = (window.size.width, output.area, output.level);
     // Larger blocks overlap less, but have longer buckets.
-    let even = |length: usize| length.div_ceil(length.div_ceil((96 + side).min(320)));
+    let even = |length: usize| length.div_ceil(length.div_ceil((96 + side).min(400)));
     let (mut entries, mut spare, mut keys) = (Vec::new(), Vec::new(), Vec::new());
     for part in area.tiles(Size::new(even(output.width), even(output.height))) {
         let from = window.reach(part);
@@ -39,18 +39,19 @@ pub fn run<T: Ordered>(input: Input, window: Window, rank: usize, output: &mut O
             for (index, members) in entries.chunks(bucket).enumerate() {
                 members.iter().for_each(|entry| buckets.row_mut(entry.y.into())[usize::from(entry.x)] = index as u8);
             }
-            let coordinates = |pick: fn(&Entry<T::Key>) -> u16| {
-                let mut list: Vec<u16> = entries.iter().map(pick).collect();
-                list.resize(list.len().next_multiple_of(LANES), u16::MAX);
+            let coordinates = |axis: usize| {
+                let mut list: Vec<u16> = Vec::with_capacity(256 * bucket);
+                list.extend(entries.iter().map(|entry| [entry.x, entry.y][axis]));
+                list.resize(256 * bucket, u16::MAX);
                 list
             };
-            let (xs, ys) = (coordinates(|entry| entry.x), coordinates(|entry| entry.y));
+            let (xs, ys) = (coordinates(0), coordinates(1));
 
             histogram::select(level, &buckets, part.size(), side, rank, &mut |y, found, ties| {
                 let out = &mut output.row::<T>(plane, top + y)[left..];
                 vectorized!(level, simd => for (x, ((out, &found), &ties)) in out.iter_mut().zip(found).zip(ties).enumerate() {
                     let first = usize::from(found) * bucket;
-                    let index = nth_in_window(simd, &xs[first..], &ys[first..], [x as u16, y as u16], side as u16, ties);
+                    let index = nth_in_window(simd, &xs[first..][..bucket], &ys[first..][..bucket], [x as u16, y as u16], side as u16, ties);
                     *out = T::from_key(entries[first + index].key);
                 });
             });
@@ -58,7 +59,7 @@ pub fn run<T: Ordered>(input: Input, window: Window, rank: usize, output: &mut O
     }
 }
 
-/// The index of the entry that has `skipped` others of the window before it.
+/// The index of the entry that has `before` and `after` others of the window around it, found from the nearer end.
 #[inline(always)]
 fn nth_in_window<S: Simd>(
     simd: S,
@@ -66,18 +67,31 @@ fn nth_in_window<S: Simd>(
     ys: &[u16],
     [left, top]: [u16; 2],
     side: u16,
-    mut skipped: u32,
+    [before, after]: [u32; 2],
 ) -> usize {
-    for (index, (xs, ys)) in xs.as_chunks::<LANES>().0.iter().zip(ys.as_chunks().0).enumerate() {
-        let furthest = (u16x32::load_array_ref(simd, xs) - left).max(u16x32::load_array_ref(simd, ys) - top);
-        let mut inside = furthest.simd_lt(side).to_bitmask();
+    let (xs, ys, is_backward) = (xs.as_chunks::<LANES>().0, ys.as_chunks().0, after < before);
+    let (mut index, step) = if is_backward { (xs.len() - 1, -1) } else { (0, 1) };
+    let mut skipped = before.min(after);
+    loop {
+        let furthest =
+            (u16x32::load_array_ref(simd, &xs[index]) - left).max(u16x32::load_array_ref(simd, &ys[index]) - top);
+        let inside = furthest.simd_lt(side).to_bitmask() as u32;
         if skipped < inside.count_ones() {
-            (0..skipped).for_each(|_| inside &= inside - 1);
-            return index * LANES + inside.trailing_zeros() as usize;
+            return index * LANES
+                + nth_set_bit(inside, if is_backward { inside.count_ones() - 1 - skipped } else { skipped });
         }
-        skipped -= inside.count_ones();
+        (index, skipped) = (index.wrapping_add_signed(step), skipped - inside.count_ones());
     }
-    unreachable!("the bucket holds the rank")
+}
+
+/// By halving, with no branch to mispredict.
+#[inline(always)]
+fn nth_set_bit(bits: u32, skipped: u32) -> usize {
+    let mut place = 0;
+    for half in [16, 8, 4, 2, 1] {
+        place += half * u32::from((bits & ((1 << (place + half)) - 1)).count_ones() <= skipped);
+    }
+    place as usize
 }
 
 /// Sorts by key, a byte at a time, skipping bytes that all keys share.
