@@ -46,7 +46,8 @@ def notices(folder: Path) -> list[Path]:
 
 def main() -> None:
     holders: defaultdict[str, list[str]] = defaultdict(list)
-    holders[Path("assets/fonts/LICENSE").read_text().strip()].append("The Inter font")
+    for file, work in [("LICENSE", "The Inter font"), ("LICENSE-lucide", "The Lucide icons")]:
+        holders[Path("assets/fonts", file).read_text().strip()].append(work)
     print("Halation contains these crates. Their notices and licences follow the list.\n")
     for crate in crates():
         name, folder = f"{crate['name']} {crate['version']}", Path(crate["manifest_path"]).parent
@@ -58,8 +59,6 @@ def main() -> None:
             holders[path.read_text(errors="replace").strip()].append(name)
         if crate["name"] in WITH_SOURCE:
             shutil.copytree(folder, Path(sys.argv[1], crate["name"]))
-    if not any("GNU LESSER GENERAL PUBLIC LICENSE" in text for text in holders):
-        holders[Path("/usr/share/common-licenses/LGPL-2.1").read_text().strip()].append("rawler")
     for text, names in holders.items():
         print(f"\n{'=' * 80}\n{', '.join(names)}\n\n{text}")
 

@@ -1,6 +1,7 @@
 //! The geometry of one stroke, and how it is laid on one tile. Lengths here are in tiles.
 
-use fearless_simd::Level;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, f32x8};
 
 use super::Stroke;
 use super::raster::TILES;
@@ -123,25 +124,22 @@ impl Sheet {
             self.paint.as_flattened_mut().iter_mut().for_each(|paint| *paint += (target - *paint) * flow);
             return;
         }
-        vectorized!(self.level, _ => {
+        vectorized!(self.level, simd => {
             for segment in segments {
-                self.approach(segment, radius);
+                self.approach(simd, segment, radius);
             }
-            for (paint, nearest) in self.paint.iter_mut().zip(&mut self.nearest) {
-                if nearest.iter().fold(false, |any, &squared| any | squared.is_finite()) {
-                    for lane in 0..LANES {
-                        let way = ((radius - nearest[lane].sqrt()) * slope).clamp(0.0, 1.0);
-                        paint[lane] += (target - paint[lane]) * flow * way * way * (3.0 - 2.0 * way);
-                    }
-                    *nearest = [f32::INFINITY; LANES];
-                }
+            for (paint, nearest) in self.paint.iter_mut().zip(&mut self.nearest).filter(|(_, nearest)| nearest[0].is_finite()) {
+                let (old, squared) = (f32x8::from_slice(simd, paint), f32x8::from_slice(simd, nearest));
+                let way = ((squared.sqrt() - radius) * -slope).max(0.0).min(1.0);
+                (old + (old - target) * flow * way * way * (way * 2.0 - 3.0)).store_slice(paint);
+                *nearest = [f32::INFINITY; LANES];
             }
         });
     }
 
     /// Notes the distance to a segment wherever it may be under `radius` cells.
     #[inline(always)]
-    fn approach(&mut self, segment: &Segment, radius: f32) {
+    fn approach<S: Simd>(&mut self, simd: S, segment: &Segment, radius: f32) {
         let (cells, side) = (self.cells as f64, self.cells + 1);
         let [left, top] = [0, 1].map(|axis| ((segment.from[axis] - self.origin[axis]) * cells) as f32);
         let ([dx, dy], scale) = (segment.way.map(|way| (way * cells) as f32), (segment.scale / (cells * cells)) as f32);
@@ -151,6 +149,7 @@ impl Sheet {
         let (columns, pitch) = (span(left, dx), side.div_ceil(LANES));
         // How far a run's middle may be from the segment's line, times the segment's length.
         let margin = radius * scale.sqrt().recip() + dy.abs() * LANES as f32 / 2.0;
+        let lanes = f32x8::from_slice(simd, &[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
         for row in span(top, dy) {
             let y = row as f32 - top;
             for run in columns.start / LANES..columns.end.div_ceil(LANES) {
@@ -158,12 +157,10 @@ impl Sheet {
                 if ((first + LANES as f32 / 2.0) * dy - y * dx).abs() > margin {
                     continue;
                 }
-                for (lane, nearest) in self.nearest[row * pitch + run].iter_mut().enumerate() {
-                    let x = first + lane as f32;
-                    let along = ((x * dx + y * dy) * scale).clamp(0.0, 1.0);
-                    let squared = (x - along * dx).powi(2) + (y - along * dy).powi(2);
-                    *nearest = if squared < *nearest { squared } else { *nearest };
-                }
+                let (x, nearest) = (lanes + first, &mut self.nearest[row * pitch + run]);
+                let along = ((x * dx + y * dy) * scale).max(0.0).min(1.0);
+                let (across, down) = (along * dx - x, along * dy - y);
+                (across * across + down * down).min(f32x8::from_slice(simd, nearest)).store_slice(nearest);
             }
         }
     }
