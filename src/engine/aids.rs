@@ -96,6 +96,10 @@ impl Tint {
         node
     }
 
+    pub fn with_node(&self, node: Node) -> Self {
+        if matches!(self, Self::Mask(_)) { Self::Mask(node) } else { Self::Clipping(node) }
+    }
+
     /// `averages` is the tint's node, resampled for the screen as `color` is.
     pub fn over(&self, color: &Node, averages: &Node) -> Node {
         Node::zip([color, averages], |[pixel, averages]| {

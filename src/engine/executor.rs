@@ -47,7 +47,7 @@ pub trait Executor: Send + Sync {
     fn measure(&self, measure: &Measure, watch: Watch) -> Result<Vec<f64>>;
     fn count(&self, node: &Node, bins: Bins, watch: Watch) -> Result<Vec<u32>>;
     /// Places 8-bit colour, and alpha if there is a second node, at `at`.
-    fn frame(&self, nodes: &[Node], at: Rect, viewport: Size, route: Route) -> Result<Pixels>;
+    fn frame(&self, nodes: &[Node], at: Rect, viewport: Size, route: Route, watch: Watch) -> Result<Pixels>;
 
     fn survey(&self, survey: &Survey, watch: Watch) -> Result<Vec<f64>> {
         match survey {
@@ -279,9 +279,9 @@ impl<B: Backend<Frame: IntoPixels>> Executor for Runner<B> {
         Ok(totals)
     }
 
-    fn frame(&self, nodes: &[Node], at: Rect, viewport: Size, route: Route) -> Result<Pixels> {
+    fn frame(&self, nodes: &[Node], at: Rect, viewport: Size, route: Route, watch: Watch) -> Result<Pixels> {
         let buffers: Vec<B::Buffer> =
-            nodes.iter().map(|node| self.compute(node, node.size().rect(), UNWATCHED)).collect::<Result<_>>()?;
+            nodes.iter().map(|node| self.compute(node, node.size().rect(), watch)).collect::<Result<_>>()?;
         self.backend.frame(buffers.first().map(|color| (color, buffers.get(1))), at, viewport)?.into_pixels(route)
     }
 }

@@ -10,6 +10,7 @@ mod inspection;
 mod lowering;
 mod matches;
 mod messages;
+mod overview;
 mod planner;
 mod preview;
 mod progress;

@@ -10,6 +10,7 @@ use super::display::Surveyor;
 use super::executor::{Executor, UNWATCHED, Watch};
 use super::inspection::Layered;
 use super::lowering::Plan;
+use super::overview::{Overviews, is_oversized};
 use super::planner::Planner;
 use super::readings::{Scene, as_answer};
 use super::screen::{self, Screen};
@@ -36,6 +37,7 @@ pub struct Previewer {
     /// Reduced copies of the source, and the latest draft's results.
     reduced: Vec<Node>,
     draft_results: Vec<Node>,
+    overviews: Overviews,
     tallies: Tallies,
     /// The last frame's, for the result and the reference.
     tones: Option<[Tone; 2]>,
@@ -59,6 +61,7 @@ impl Previewer {
             draft_pixels: FIRST_DRAFT_PIXELS,
             reduced: Vec::new(),
             draft_results: Vec::new(),
+            overviews: Overviews::default(),
             tallies: Tallies::default(),
             tones: None,
             source: None,
@@ -69,7 +72,11 @@ impl Previewer {
         let (started, source) = (Instant::now(), Picture::new(&request.image));
         if self.source != Some(source.color.key()) {
             // Until it is measured, take the CPU to manage two megapixels live.
-            let guess = if is_cuda { 0.0 } else { LIVE_MS * source.size().area() as f32 / FIRST_DRAFT_PIXELS as f32 };
+            let guess = if is_cuda && !is_oversized(executor, &source) {
+                0.0
+            } else {
+                LIVE_MS * source.size().area() as f32 / FIRST_DRAFT_PIXELS as f32
+            };
             *self = Self { recent_ms: [guess; 2], ..Self::new(self.planner.files.clone(), self.live_ms) };
             executor.retain(&source.nodes());
             executor.keep(&source.nodes(), UNWATCHED)?;
@@ -83,7 +90,12 @@ impl Previewer {
     /// Scores have no draft, since a template has one size.
     pub fn needs_draft(&self, executor: &dyn Executor, request: &Request, outline: &Outline) -> bool {
         let can_draft = !matches!(request.inspection.layer, Layer::Scores(..));
-        can_draft && self.recent_ms.iter().all(|&ms| ms >= self.live_ms) && !Self::is_ready(executor, outline)
+        can_draft && self.recent_ms.iter().all(|&ms| ms >= self.live_ms) && !Self::is_ready(executor, request, outline)
+    }
+
+    /// The next request is taken as the first for its image.
+    pub fn start_over(&mut self) {
+        self.source = None;
     }
 
     /// An exact render took too long to be finished.
@@ -91,9 +103,11 @@ impl Previewer {
         self.recent_ms = [f32::INFINITY; 2];
     }
 
-    fn is_ready(executor: &dyn Executor, outline: &Outline) -> bool {
+    fn is_ready(executor: &dyn Executor, request: &Request, outline: &Outline) -> bool {
+        let result = &outline.plan.result;
         let is_at_hand = |node: &Node| executor.is_kept(node) || matches!(node.op(), Op::Source(_));
-        !outline.is_guess && outline.plan.result.nodes().iter().all(is_at_hand)
+        let has_overview = || Overviews::is_ready(executor, result, request.view.place(result.size()).scale);
+        !outline.is_guess && (result.nodes().iter().all(is_at_hand) || has_overview())
     }
 
     pub fn exact(
@@ -103,11 +117,12 @@ impl Previewer {
         outline: Outline,
         watch: Watch,
     ) -> Result<(Frame, Scene)> {
-        let (source, was_ready) = (Picture::new(&request.image), Self::is_ready(executor, &outline));
+        let (source, was_ready) = (Picture::new(&request.image), Self::is_ready(executor, request, &outline));
         let plan = match outline.is_guess {
             true => self.planner.plan(source.clone(), request, 1.0, &self.planner.surveyor(executor, watch))?,
             false => outline.plan,
         };
+        let was_ready = was_ready || self.overviews.has_seen(&plan);
         let planning = outline.started.elapsed();
         let scores = self.scores(executor, request, &plan, watch)?;
         let mut overlays: Vec<Node> = Tint::all(&plan, &request.aids).iter().map(|tint| tint.node().clone()).collect();
@@ -116,6 +131,7 @@ impl Previewer {
             plan.result.nodes(),
             plan.before.nodes(),
             overlays.clone(),
+            self.overviews.roots(&plan),
             self.reduced.clone(),
             self.draft_results.clone(),
         ]
@@ -137,15 +153,19 @@ impl Previewer {
             input_histograms: self.input_histograms(executor, request, &plan)?,
             scope: self.tallies.scope(executor, request.aids.scope, &plan.result.color, tone, watch)?,
             probed: request.aids.probe.map(|probe| aids::probed(executor, &plan, probe, watch)).transpose()?,
-            ..self.frame(executor, request, &plan, &plan, layer, tones)?
+            ..self.frame(executor, request, [&plan, &plan], layer, tones, watch)?
         };
+        self.overviews.note(&plan);
         frame.render_ms = milliseconds_since(outline.started);
         frame.step_ms = plan.steps.iter().map(time).collect();
         if !was_ready {
             let steady = timer.elapsed().saturating_sub(executor.compile_time() - compile_time) + planning;
             self.recent_ms = [self.recent_ms[1], 1e3 * steady.as_secs_f32()];
         }
-        Ok((frame, Scene { request: request.clone(), plan, tone, roots }))
+        Ok((
+            frame,
+            Scene { request: request.clone(), tone, roots: [roots, self.overviews.roots(&plan)].concat(), plan },
+        ))
     }
 
     /// Runs the chain on a reduced source, or on the visible part alone.
@@ -171,6 +191,7 @@ impl Previewer {
             &[
                 outline.plan.result.nodes(),
                 outline.plan.before.nodes(),
+                self.overviews.roots(&outline.plan),
                 self.reduced.clone(),
                 self.draft_results.clone(),
             ]
@@ -184,7 +205,7 @@ impl Previewer {
             scope: self.tallies.scope(executor, request.aids.scope, &kept.result.color, tone, UNWATCHED)?,
             histogram: Some(self.tallies.histogram(executor, &kept.result.color, tone, UNWATCHED)?),
             input_histograms: self.input_histograms(executor, request, &outline.plan)?,
-            ..self.frame(executor, request, &plan, &outline.plan, layer, tones)?
+            ..self.frame(executor, request, [&plan, &outline.plan], layer, tones, UNWATCHED)?
         };
 
         let milliseconds = milliseconds_since(timer);
@@ -234,18 +255,24 @@ impl Previewer {
 
     /// The pixels of `plan`, which stands for `full`.
     fn frame(
-        &self,
+        &mut self,
         executor: &dyn Executor,
         request: &Request,
-        plan: &Plan,
-        full: &Plan,
+        [plan, full]: [&Plan; 2],
         layer: Layered,
         [tone, before_tone]: [Tone; 2],
+        watch: Watch,
     ) -> Result<Frame> {
         let (view, size) = (&request.view, full.result.size());
-        let pixels = |picture: &Picture, tone: Tone, tints: &[Tint]| {
-            let screen = Screen::new(picture, size, tone, tints, view)?;
-            executor.frame(&screen.nodes, screen.at, view.viewport, request.route)
+        // A draft is reduced already.
+        let scale = if std::ptr::eq(plan, full) { view.place(size).scale } else { f64::INFINITY };
+        let mut pixels = |picture: &Picture, tone: Tone, tints: &[Tint]| {
+            let picture = self.overviews.of_picture(executor, picture, scale, watch)?;
+            let reduce =
+                |tint: &Tint| Ok(tint.with_node(self.overviews.of_marks(executor, tint.node(), scale, watch)?));
+            let tints = tints.iter().map(reduce).collect::<Result<Vec<_>>>()?;
+            let screen = Screen::new(&picture, size, tone, &tints, view)?;
+            executor.frame(&screen.nodes, screen.at, view.viewport, request.route, watch)
         };
         Ok(Frame {
             generation: request.generation,

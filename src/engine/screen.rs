@@ -29,8 +29,8 @@ impl Screen {
             let kernel = if held < full && step[0] < step[1] { Kernel::Linear } else { Kernel::Area };
             Axis::window(kernel, [held, (pixels.end - pixels.start) as usize], origin, step)
         };
-        let held = picture.size();
         let resampled = |node: &Node| {
+            let held = node.size();
             node.resampled(axis(0, held.width, size.width, at.columns()), axis(1, held.height, size.height, at.rows()))
         };
         let mut shown = tone.applied_to(&picture.averaged(false, resampled)).converted_to(&view.monitor)?;

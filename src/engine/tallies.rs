@@ -13,10 +13,26 @@ use crate::filters::Kind;
 use crate::pixels::Sample;
 use crate::plan::{Key, Node};
 
+/// An exact count must outlast those of the drafts that a pan or a zoom brings.
+const REMEMBERED: usize = 8;
+
+/// The most recently used last.
+type Recent<K, T> = Vec<(K, Arc<T>)>;
+
+fn recalled<K: PartialEq, T>(recent: &mut Recent<K, T>, key: K, count: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
+    let counts = match recent.iter().position(|(known, _)| *known == key) {
+        Some(place) => recent.remove(place).1,
+        None => Arc::new(count()?),
+    };
+    recent.push((key, counts.clone()));
+    recent.drain(..recent.len().saturating_sub(REMEMBERED));
+    Ok(counts)
+}
+
 #[derive(Default)]
 pub struct Tallies {
-    histogram: Option<(Key, Arc<Histogram>)>,
-    scope: Option<(Key, Arc<ScopeCounts>)>,
+    histograms: Recent<Key, Histogram>,
+    scopes: Recent<(Key, Scope), ScopeCounts>,
     input_histograms: HashMap<Key, Arc<Histogram>>,
 }
 
@@ -30,12 +46,7 @@ impl Tallies {
         watch: Watch,
     ) -> Result<Arc<Histogram>> {
         let color = if tone.range.is_some() { &tone.levelled(color).stored_as(Sample::U8) } else { color };
-        let histogram = match self.histogram.take() {
-            Some((key, histogram)) if key == color.key() => histogram,
-            _ => Arc::new(Histogram { channels: executor.histogram(color, watch)? }),
-        };
-        self.histogram = Some((color.key(), histogram.clone()));
-        Ok(histogram)
+        recalled(&mut self.histograms, color.key(), || Ok(Histogram { channels: executor.histogram(color, watch)? }))
     }
 
     pub fn scope(
@@ -48,12 +59,7 @@ impl Tallies {
     ) -> Result<Option<Arc<ScopeCounts>>> {
         let Some(scope) = scope else { return Ok(None) };
         let color = tone.levelled(color);
-        let counts = match self.scope.take() {
-            Some((key, counts)) if (key, counts.scope) == (color.key(), scope) => counts,
-            _ => Arc::new(scope.count(executor, &color, watch)?),
-        };
-        self.scope = Some((color.key(), counts.clone()));
-        Ok(Some(counts))
+        recalled(&mut self.scopes, (color.key(), scope), || scope.count(executor, &color, watch)).map(Some)
     }
 
     /// For each step that has a curve, the histogram of its input in the `coarse` plan, which is made only if needed.

@@ -1,6 +1,5 @@
 //! The thread that makes previews, and reads them.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
@@ -100,7 +99,12 @@ fn serve(options: EngineOptions, files: Arc<dyn Files>, line: Line) {
     std::thread::scope(|scope| {
         // Kernels compile beside the first frames, so that no slider has to wait for one.
         if let Ok(engine) = &engine {
-            scope.spawn(|| engine.devices.current().1.warm_up(&|| is_serving.load(Ordering::Relaxed)));
+            let warm_up = || {
+                engine.devices.current().1.warm_up(&|| is_serving.load(Ordering::Relaxed));
+                Ok(())
+            };
+            // What fails here fails again where it is needed, and is dealt with there.
+            scope.spawn(move || crate::io::without_panic(warm_up).ok());
         }
         let previewer = Previewer::new(files, options.live_ms.unwrap_or(LIVE_MS));
         let (reader, questions) = Default::default();
@@ -125,7 +129,7 @@ struct Clerk<'a> {
 impl Clerk<'_> {
     fn answer_all(mut self, engine: &Result<Engine>) {
         let Line { inbox, asked, .. } = self.line;
-        self.announce(engine);
+        engine.iter().for_each(|engine| self.announce(engine.device()));
         loop {
             let mut any = Select::new();
             any.recv(inbox);
@@ -158,9 +162,10 @@ impl Clerk<'_> {
         }
     }
 
-    fn announce(&mut self, engine: &Result<Engine>) {
-        let device = engine.as_ref().ok().map(Engine::device);
-        if let Some(device) = device.filter(|device| self.announced.as_ref() != Some(device)) {
+    fn announce(&mut self, device: Device) {
+        if self.announced.as_ref() != Some(&device) {
+            // What was learnt about speed is not true of another device.
+            self.previewer.start_over();
             self.announced = Some(device.clone());
             (self.line.send)(Event::Device(device));
         }
@@ -174,11 +179,11 @@ impl Clerk<'_> {
         work: impl Fn(&mut Self, &dyn Executor, bool) -> Result<()>,
     ) {
         let outcome = engine.as_ref().map_err(|error| anyhow!("{error:#}")).and_then(|engine| {
-            let run = || engine.devices.run(|executor| work(self, executor, engine.device().is_cuda));
-            catch_unwind(AssertUnwindSafe(run))
-                .unwrap_or_else(|_| Err(anyhow!("the preview failed with an internal error")))
+            engine.devices.run(|executor| {
+                self.announce(engine.device());
+                work(self, executor, engine.device().is_cuda)
+            })
         });
-        self.announce(engine);
         if let Some(error) = outcome.err().filter(|error| !error.is::<Cancelled>()) {
             (self.line.send)(Event::Failed { generation, message: format!("{error:#}") });
         }

@@ -22,6 +22,9 @@ pub fn trials() -> Vec<Trial> {
         a_failing_step_is_named,
         the_newest_request_wins,
         a_slow_chain_gets_a_draft_first,
+        a_result_too_large_to_keep_pans_from_a_reduced_copy,
+        grain_is_the_same_in_the_preview_a_tile_and_the_export,
+        a_panic_costs_one_frame
     ]
 }
 
@@ -204,4 +207,64 @@ fn a_slow_chain_gets_a_draft_first(lab: &Lab) {
         0.03,
         "lengths are scaled in a draft",
     );
+}
+
+fn a_result_too_large_to_keep_pans_from_a_reduced_copy(lab: &Lab) {
+    let wave =
+        |channel: usize, x: usize, y: usize| 0.5 + 0.4 * (x as f64 / 90.0 + y as f64 / 70.0 + channel as f64).sin();
+    let (image, steps, viewport) =
+        (Grid::from_fn(960, 640, 3, wave).image(Sample::U8), chain("median | invert"), Size::new(60, 40));
+    let mut roomy = Window::new(lab, lab.options, &image, viewport);
+    let tight = EngineOptions { memory_limit: Some(3_000_000), live_ms: Some(0.0), ..lab.options };
+    let mut tight = Window::new(lab, tight, &image, viewport);
+    tight.request.aids.clipping = true;
+    let histogram = tight.exact(&steps).histogram.unwrap();
+    for (scale, centre, is_at_hand) in
+        [(0.1, 400.0, true), (1.0, 300.0, false), (0.5, 350.0, false), (0.08, 500.0, true)]
+    {
+        for window in [&mut roomy, &mut tight] {
+            window.request.view.zoom = Zoom::At { scale, centre: [centre, 320.0] };
+        }
+        tight.send(&steps);
+        let first = tight.next();
+        assert_eq!(first.is_draft, !is_at_hand, "at {scale}");
+        let frame = if first.is_draft { tight.next() } else { first };
+        assert!(std::sync::Arc::ptr_eq(frame.histogram.as_ref().unwrap(), &histogram), "it was counted again");
+        let expected = on_screen(&roomy.exact(&steps).after, viewport);
+        on_screen(&frame.after, viewport).assert_close(&expected, if is_at_hand { 2.01 } else { 1.01 } / 255.0, scale);
+    }
+}
+
+fn grain_is_the_same_in_the_preview_a_tile_and_the_export(lab: &Lab) {
+    let (image, steps) = (Grid::from_fn(300, 200, 3, |_, _, _| 0.5).image(Sample::U8), chain("grain:amount=0.1"));
+    let export = Grid::of(&lab.render(&image, &steps, None).unwrap());
+    assert!(export.values.iter().any(|value| (value - 0.5).abs() > 0.1));
+    let tight = EngineOptions { memory_limit: Some(40_000), ..lab.options };
+    Grid::of(&lab.with(tight).render(&image, &steps, None).unwrap()).assert_close(&export, 0.0, "in tiles");
+    for options in [lab.options, tight] {
+        let mut window = Window::new(lab, options, &image, Size::new(75, 50));
+        window.request.view.zoom = Zoom::At { scale: 1.0, centre: [211.0, 93.0] };
+        let frame = window.exact(&steps);
+        on_screen(&frame.after, frame.viewport).assert_close(&placed(&export, &frame), 0.0, "in the preview");
+    }
+}
+
+fn a_panic_costs_one_frame(lab: &Lab) {
+    struct Panics;
+    impl halation::filters::Files for Panics {
+        fn image(&self, _: &std::path::Path) -> anyhow::Result<Image> {
+            panic!("on purpose")
+        }
+
+        fn lut(&self, _: &std::path::Path) -> anyhow::Result<std::sync::Arc<halation::pixels::Lut>> {
+            panic!("on purpose")
+        }
+    }
+    let image = Grid::from_fn(8, 8, 3, |_, _, _| 0.0).image(Sample::U8);
+    let worker = Worker::spawn(lab.options, std::sync::Arc::new(Panics), || {});
+    let mut window = Window { worker, request: Request::new(&image, image.size()) };
+    window.send(&chain("lut3d:file=any"));
+    let failure = window.worker.events().iter().find(|event| !matches!(event, Event::Device(_)));
+    assert!(matches!(failure, Some(Event::Failed { message, .. }) if message == "internal error: on purpose"));
+    assert_eq!(on_screen(&window.exact(&chain("invert")).after, image.size()).at(0, 4, 4), 1.0);
 }

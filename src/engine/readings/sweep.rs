@@ -93,7 +93,7 @@ fn crop(desk: Desk, sweep: &Sweep, result: &Picture) -> Result<Crop> {
     let centre = [middle(across, size.width, viewport.width), middle(down, size.height, viewport.height)];
     let view = View { viewport, zoom: Zoom::At { scale: 1.0, centre }, ..desk.scene.request.view.clone() };
     let screen = Screen::new(result, size, desk.scene.tone, &[], &view)?;
-    match desk.executor.frame(&screen.nodes, screen.at, viewport, Route::HostCopy)? {
+    match desk.executor.frame(&screen.nodes, screen.at, viewport, Route::HostCopy, desk.watch)? {
         Pixels::Host(pixels) => Ok(Crop { size: viewport, pixels }),
         Pixels::Device(_) => bail!("the crop stayed on the device"),
     }
