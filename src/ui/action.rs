@@ -11,7 +11,7 @@ use super::tools::Tool;
 use crate::chain::Chain;
 use crate::filters::{Filter, Param, Shape};
 use crate::pixels::ColorSpace;
-use crate::store::Preset;
+use crate::store::{GpuMemory, Preset};
 
 pub type Actions = Vec<Action>;
 
@@ -45,7 +45,7 @@ pub enum Action {
 
     LoadMonitorProfile(PathBuf),
     SetMonitor { space: ColorSpace, path: Option<PathBuf> },
-    RetryDevice,
+    SetGpuMemory(Option<GpuMemory>),
     Confirm { title: &'static str, loss: String, verb: &'static str, then: Box<Action> },
     QuitAnyway,
     Inform(String),

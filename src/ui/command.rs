@@ -16,6 +16,7 @@ pub enum Needs {
     Pages,
     MonitorProfile,
     Recent,
+    DeviceFault,
 }
 
 pub struct Spec {
@@ -72,8 +73,12 @@ commands! {
         ]
         [
             Export: "Export…", Download, Image, CTRL + E;
-            ExportMany: "Export many…", Images, Image, CTRL_SHIFT + E;
+            ExportMany: "Export many…", Images, Nothing, CTRL_SHIFT + E;
             ExportCube: "Export the look as .cube…", Box, Edits;
+        ]
+        [
+            GpuMemory: "GPU memory…", MemoryStick, Nothing;
+            RetryDevice: "Try the GPU again", RotateCcw, DeviceFault;
         ]
         [
             Quit: "Quit", LogOut, Nothing, CTRL + Q;

@@ -9,7 +9,7 @@ use crate::store::StoredPath;
 
 const ICON_SIDE: f32 = 96.0;
 const MOST_RECENT: usize = 5;
-const HEIGHT: f32 = 380.0;
+const HEIGHT: f32 = 422.0;
 const BUTTON: Vec2 = vec2(220.0, 34.0);
 
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl Welcome {
             ui.label(RichText::new("Halation").font(theme::title()).color(theme::TEXT_STRONG));
             ui.label(RichText::new("Drop images or a folder here. Your originals are never changed.").weak());
             ui.add_space(theme::GAP_HUGE);
-            for command in [Command::Open, Command::OpenFolder, Command::OpenSample] {
+            for command in [Command::Open, Command::OpenFolder, Command::ExportMany, Command::OpenSample] {
                 let button = if command == Command::Open { widgets::primary_button } else { widgets::button };
                 let add = |ui: &mut Ui| button(ui, command.spec().icon, command.spec().name);
                 if ui.add_sized(BUTTON, add).clicked() {

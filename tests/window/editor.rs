@@ -80,6 +80,7 @@ impl TestRenderer for TextureRecorder {
             let ImageData::Color(image) = &change.image;
             self.0.lock().unwrap().insert(*id, image.clone());
         }
+        delta.free.iter().for_each(|id| drop(self.0.lock().unwrap().remove(id)));
         delta.clear();
     }
 }
@@ -118,8 +119,12 @@ impl Editor {
     }
 
     pub fn open_on(screen: Vec2, sandbox: &Sandbox, paths: &[PathBuf]) -> Self {
+        Self::open_with(DeviceChoice::Cpu, screen, sandbox, paths)
+    }
+
+    pub fn open_with(device: DeviceChoice, screen: Vec2, sandbox: &Sandbox, paths: &[PathBuf]) -> Self {
         let textures = Textures::default();
-        let setup = Setup { device: DeviceChoice::Cpu, folders: Folders::under(&sandbox.home()), uses_desktop: false };
+        let setup = Setup { device, folders: Folders::under(&sandbox.home()), uses_desktop: false };
         let harness = Harness::builder()
             .with_size(screen)
             .with_step_dt(1.0 / 60.0)

@@ -18,6 +18,7 @@ crate::trials![
     a_failed_export_says_why,
     the_preview_is_the_file_and_solves_for_a_size,
     a_batch_lists_runs_and_reports,
+    a_batch_needs_no_open_image_and_takes_a_preset,
     a_batch_can_use_each_images_own_edits,
     a_cancelled_batch_resumes_with_its_own_settings,
 ];
@@ -208,4 +209,21 @@ fn a_cancelled_batch_resumes_with_its_own_settings() {
     editor.click("Resume");
     assert!(editor.shows("Batch: 1 written, 1 skipped"));
     assert_eq!(color_of(sandbox.path("exported/held.png")), INVERTED);
+}
+
+fn a_batch_needs_no_open_image_and_takes_a_preset() {
+    let mut editor = Editor::with_filters(&["invert"]);
+    let sandbox = editor.sandbox.clone();
+    editor.command("Save a preset");
+    editor.enter("Negative");
+    drop(editor);
+    sandbox.flat("tree/a.png", FLAT);
+    let mut editor = Editor::open(&sandbox, &[]);
+    editor.click("Export many…");
+    assert!(editor.shows("Choose a folder of images."));
+    editor.fill("Input folder", sandbox.path("tree"));
+    editor.fill("Output folder", sandbox.path("out"));
+    editor.choose("Edits", "Preset: Negative");
+    editor.click("Export 1 image");
+    assert_eq!(color_of(sandbox.path("out/a.png")), INVERTED);
 }

@@ -6,17 +6,21 @@ mod controls;
 mod editor;
 mod export;
 mod files;
+mod growth;
 mod inspector;
 mod library;
 mod masks;
 mod monkey;
 mod photographer;
+mod real_gpu;
 mod real_inspector;
 mod real_tools;
 mod real_window;
 mod shell;
 mod sidecars;
 mod specimen;
+#[path = "../stand_ins/mod.rs"]
+mod stand_ins;
 mod tools;
 mod x11;
 
@@ -54,12 +58,13 @@ fn main() {
     ];
     let lacking = x11::lacking();
     let real =
-        [real_window::trials(), real_tools::trials(), real_inspector::trials()].into_iter().flatten().map(|trial| {
-            match &lacking {
+        [real_window::trials(), real_tools::trials(), real_inspector::trials(), real_gpu::trials(), growth::trials()]
+            .into_iter()
+            .flatten()
+            .map(|trial| match &lacking {
                 Some(program) => trial.with_ignored_flag(true).with_kind(format!("needs {program}")),
                 None => trial,
-            }
-        });
+            });
     let all: Vec<Trial> = headless.into_iter().flat_map(|trials| trials()).chain(real).collect();
     libtest_mimic::run(&Arguments::from_args(), all).exit();
 }

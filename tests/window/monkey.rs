@@ -1,11 +1,16 @@
-//! Seeded random use. `HALATION_TEST_MOVES` makes it last longer.
+//! Seeded random use. With `HALATION_TEST_MINUTES` it lasts that long and checks for growth in memory, so run it
+//! alone. `HALATION_TEST_SEED` varies it, and `HALATION_TEST_DEVICE=cuda` puts it on the GPU.
+
+use std::time::Instant;
 
 use eframe::egui::{Key, Modifiers, Pos2, accessibility, pos2, vec2};
 use egui_kittest::kittest::{Queryable, by};
 use halation::chain::Chain;
+use halation::engine::DeviceChoice;
 use halation::filters::{self, Group};
 
 use crate::editor::{Editor, SCREEN, Sandbox};
+use crate::growth::Growth;
 use crate::x11::setting;
 
 crate::trials![random_moves_break_nothing_and_leave_every_edit_saved];
@@ -15,9 +20,16 @@ const NAMES: [&str; 2] = ["a.png", "b.png"];
 fn random_moves_break_nothing_and_leave_every_edit_saved() {
     let sandbox = Sandbox::new();
     let paths = NAMES.map(|name| sandbox.image(name, [48, 32], |x, y| [5 * x as u8, 7 * y as u8, 90]));
-    let mut editor = Editor::open(&sandbox, &paths);
-    let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..setting("MOVES").map_or(300, |moves| moves.parse().unwrap()) {
+    let device =
+        if setting("DEVICE").is_some_and(|name| name == "cuda") { DeviceChoice::Cuda } else { DeviceChoice::Cpu };
+    let mut editor = Editor::open_with(device, SCREEN, &sandbox, &paths);
+    let mut random = fastrand::Rng::with_seed(setting("SEED").map_or(1, |seed| seed.parse().unwrap()));
+    let (started, minutes) = (Instant::now(), setting("MINUTES").map(|minutes| minutes.parse::<f32>().unwrap()));
+    let mut growth = Growth::of(std::process::id());
+    for _ in
+        (0..).take_while(|&moves| minutes.map_or(moves < 300, |most| started.elapsed().as_secs_f32() < 60.0 * most))
+    {
+        minutes.inspect(|_| growth.note(halation::cuda::memory_held()));
         make_a_move(&mut editor, &mut random);
         // Dialogs lead to files, which have tests of their own.
         while editor.shows("Cancel") {
@@ -29,6 +41,7 @@ fn random_moves_break_nothing_and_leave_every_edit_saved() {
         };
         assert!(NAMES.into_iter().any(is_saved), "{:?}", editor.chain());
     }
+    minutes.inspect(|_| growth.check("moves"));
 }
 
 fn make_a_move(editor: &mut Editor, random: &mut fastrand::Rng) {

@@ -72,7 +72,8 @@ fn mask_crop_scopes_and_clipping() {
     window.screenshot("cropping");
     window.key("Return");
     window.key("1");
-    window.await_frame(|frame| frame["scale"] == 1.0);
+    // A frame that was asked for while the crop was still in hand shows the whole image.
+    window.await_frame(|frame| frame["scale"] == 1.0 && frame["size"][0].as_u64() < frame["size"][1].as_u64());
     assert_device(&window);
     let (screen, [x, y], [left, top, width, height]) = (window.screenshot("cropped"), window.origin(), window.pane());
     let exported = export(&mut window, &sandbox.path("exported.png"));

@@ -11,6 +11,7 @@ crate::trials![
     menus_and_the_palette_run_commands,
     typing_runs_no_shortcut,
     a_banner_offers_retry_when_the_cpu_took_over,
+    the_cap_on_gpu_memory_is_remembered,
     unreadable_preferences_are_left_alone,
     the_layout_and_recent_files_are_remembered,
     dialogs_fit_a_small_screen,
@@ -121,4 +122,14 @@ fn an_idle_window_draws_nothing() {
     editor.pause();
     assert_eq!(editor.repaint_delay(), std::time::Duration::MAX);
     assert_eq!(editor.state().requests_sent(), requests);
+}
+
+fn the_cap_on_gpu_memory_is_remembered() {
+    let mut editor = Editor::with_filters(&["invert"]);
+    editor.command("GPU memory");
+    editor.choose("Cap", "At most 2 GB");
+    editor.click("Apply");
+    assert_eq!(editor.color(), INVERTED);
+    let stored = halation::store::Preferences::load(&halation::store::Folders::under(&editor.sandbox.home())).unwrap();
+    assert_eq!(stored.gpu_memory.unwrap().bytes(), 2 << 30);
 }

@@ -89,8 +89,15 @@ pub struct Window<'a> {
 impl<'a> Window<'a> {
     /// Returns once `image` is on screen.
     pub fn open(display: &'a Display, sandbox: &Sandbox, image: &Path, scale: f32) -> Self {
+        Self::start(display, sandbox, scale, |halation| {
+            halation.arg(image).args(["--device", &setting("DEVICE").unwrap_or("cpu".to_owned())]);
+        })
+    }
+
+    /// `prepare` gives the arguments, which name an image.
+    pub fn start(display: &'a Display, sandbox: &Sandbox, scale: f32, prepare: impl FnOnce(&mut Command)) -> Self {
         let mut halation = display.command(binary());
-        halation.arg(image).args(["--device", &setting("DEVICE").unwrap_or("cpu".to_owned())]);
+        prepare(&mut halation);
         halation.env("HALATION_HOME", sandbox.home()).env("HALATION_TRACE", "1");
         // The only file dialog is one that a test puts in its own folder.
         halation.env("DBUS_SESSION_BUS_ADDRESS", "disabled:").env("PATH", sandbox.path(""));
@@ -151,6 +158,10 @@ impl<'a> Window<'a> {
             assert_ne!(event["event"], "error", "{event}");
         }
         assert!(self.program.0.wait().unwrap().success());
+    }
+
+    pub fn process(&self) -> u32 {
+        self.program.0.id()
     }
 
     pub fn resize(&mut self, size: Vec2) {

@@ -41,6 +41,7 @@ impl App {
             (Needs::Neighbours, self.workspace.files().len() > 1),
             (Needs::Pages, self.workspace.source().is_some_and(|source| source.pages > 1)),
             (Needs::MonitorProfile, preferences.monitor_profile.is_some()),
+            (Needs::DeviceFault, self.device_fault().is_some()),
             (Needs::Recent, !preferences.recent.is_empty()),
         ];
         let camera = &self.canvas.camera;
@@ -86,7 +87,10 @@ impl App {
             Command::LoadChain => self.ask(command.title(), Want::File, &[Chain::EXTENSION], first(Action::LoadChain)),
             Command::SaveChain => self.ask_where_to_save(command, Chain::EXTENSION, Action::SaveChain),
             Command::ExportCube => self.ask_where_to_save(command, io::cube::EXTENSION, Action::ExportCube),
-            Command::Export | Command::ExportMany | Command::CopyImage => self.export(command)?,
+            Command::Export | Command::CopyImage => self.export(command),
+            Command::ExportMany => self.export_many()?,
+            Command::GpuMemory => self.overlay = Some(Overlay::GpuMemory(self.memory.preferences.gpu_memory)),
+            Command::RetryDevice => self.restart_device(),
             Command::Quit => self.ctx.send_viewport_cmd(ViewportCommand::Close),
 
             Command::Undo => self.step_history(Direction::Undo),
@@ -151,24 +155,30 @@ impl App {
         Ok(())
     }
 
-    fn export(&mut self, command: Command) -> Result<()> {
-        let (Some(source), Some(chain)) = (self.workspace.source().cloned(), self.chain().cloned()) else {
-            return Ok(());
-        };
+    fn export(&mut self, command: Command) {
+        let (Some(source), Some(chain)) = (self.workspace.source().cloned(), self.chain().cloned()) else { return };
         self.notices.drop_errors_of(Cause::Export);
         let (folder, remembered) = (self.working_folder(), &self.memory.preferences.export);
         match command {
-            Command::ExportMany => {
-                let is_selection = !self.workspace.selection.is_empty();
-                let files = if is_selection { self.workspace.targets() } else { self.workspace.files().to_vec() };
-                let (own_chains, folders) = (self.workspace.records.chains(), self.setup.folders.clone());
-                self.exports
-                    .ask_for_batch(Offer { files, is_selection, folder, chain, own_chains, folders }, remembered)?;
-            }
             Command::CopyImage => self.exports.copy_to_clipboard(&self.ctx, source, chain),
             _ => self.exports.ask(source, chain, self.canvas.camera.monitor.clone(), folder, remembered),
         }
-        Ok(())
+    }
+
+    fn export_many(&mut self) -> Result<()> {
+        self.notices.drop_errors_of(Cause::Export);
+        let is_selection = !self.workspace.selection.is_empty();
+        let presets = self.presets.iter().filter_map(|preset| Some((preset.name.clone(), preset.chain.clone().ok()?)));
+        let offer = Offer {
+            files: if is_selection { self.workspace.targets() } else { self.workspace.files().to_vec() },
+            is_selection,
+            folder: self.working_folder(),
+            chain: self.chain().cloned(),
+            own_chains: self.workspace.records.chains(),
+            presets: presets.collect(),
+            folders: self.setup.folders.clone(),
+        };
+        self.exports.ask_for_batch(offer, &self.memory.preferences.export)
     }
 
     fn ask_where_to_save(&mut self, command: Command, extension: &'static str, then: fn(PathBuf) -> Action) {

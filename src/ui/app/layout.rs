@@ -107,17 +107,8 @@ impl App {
         });
     }
 
-    fn show_banners(&self, ui: &mut Ui, actions: &mut Actions) {
-        let took_over = self.preview.device.as_ref().filter(|device| device.took_over).map(|device| {
-            let cause = device.reason.as_deref().unwrap_or("no cause given");
-            format!("The GPU failed, and the CPU took over. Your edits are intact. ({cause})")
-        });
-        let failed = self.preview.failure.as_ref().map(|cause| format!("The picture cannot be rendered: {cause}"));
-        if let Some(text) = failed.or(took_over) {
-            notices::banner(ui, "device", &text::prose(&text), |ui| {
-                actions.extend(widgets::button(ui, Icon::RotateCcw, "Retry").clicked().then_some(Action::RetryDevice));
-            });
-        }
+    fn show_banners(&mut self, ui: &mut Ui, actions: &mut Actions) {
+        self.show_device_fault(ui, actions);
         if let Some(problem) = self.workspace.record().and_then(|record| record.problem.as_ref()) {
             notices::banner(
                 ui,

@@ -2,6 +2,7 @@
 
 mod clipboard;
 mod commands;
+mod device;
 mod editing;
 mod inspecting;
 mod layout;
@@ -66,6 +67,8 @@ pub struct App {
     /// Whether the edits that are about to be pasted bring their geometry.
     pastes_geometry: bool,
     quitting: Quitting,
+    /// The fault of the device that the user has seen and closed.
+    dismissed_fault: Option<String>,
 }
 
 impl App {
@@ -93,6 +96,7 @@ impl App {
             errands: Vec::new(),
             pastes_geometry: true,
             quitting: Quitting::No,
+            dismissed_fault: None,
             setup,
         };
         let open = (!paths.is_empty()).then_some(Action::Open(paths));
@@ -128,6 +132,7 @@ impl App {
 
     /// Takes the worker's word on which device is in use.
     pub fn set_device(&mut self, device: Device) {
+        trace::event("device", || serde_json::json!({ "is_cuda": device.is_cuda, "reason": device.reason }));
         self.preview.device = Some(device);
     }
 

@@ -82,10 +82,7 @@ impl App {
                 Ok(Action::SetMonitor { space, path: Some(path) })
             }),
             Action::SetMonitor { space, path } => self.set_monitor(space, path),
-            Action::RetryDevice => {
-                self.preview.restart(&self.ctx);
-                self.exports.restart_engine();
-            }
+            Action::SetGpuMemory(cap) => self.cap_gpu_memory(cap),
             Action::Confirm { title, loss, verb, then } => {
                 self.overlay = Some(Overlay::Confirmation(Confirmation { title, loss, verb, then: Some(*then) }));
             }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 
-use crate::engine::{DeviceChoice, Engine};
+use crate::engine::{Device, DeviceChoice, Engine};
 use crate::filters::Files;
 
 /// It is apart from the preview's, so that neither waits for the other.
@@ -22,6 +22,11 @@ impl LazyEngine {
     /// Another like it, which tries the device afresh.
     pub fn renewed(&self) -> Arc<Self> {
         Self::new(self.choice, self.files.clone())
+    }
+
+    /// `None` until it has started. It never waits.
+    pub fn device(&self) -> Option<Device> {
+        self.started.try_lock().ok()?.as_deref().map(Engine::device)
     }
 
     /// Starting a device takes a while, so keep this off the UI thread.

@@ -242,6 +242,7 @@ impl Canvas {
                 }),
                 "is_dragging": preview.sent().map(|request| request.dragging),
                 "render_ms": frame.render_ms,
+                "gpu_bytes": crate::cuda::memory_held(),
                 "device": status_bar::device_summary(preview),
                 "pane": [pane.corner[0], pane.corner[1], pane.extent()[0], pane.extent()[1]],
                 "scale": frame.placement.scale,

@@ -2,6 +2,7 @@
 
 pub mod chooser;
 pub mod desktop;
+mod gpu_memory;
 mod help;
 pub mod path_field;
 pub mod picker;
@@ -17,6 +18,7 @@ use super::action::{Action, Actions};
 use super::command::{Availability, Command};
 use super::theme;
 use crate::filters::Filter;
+use crate::store::GpuMemory;
 
 pub enum Overlay {
     /// With the width of the panel that it covers.
@@ -24,6 +26,7 @@ pub enum Overlay {
     Palette(Search<Command>),
     Chooser(Chooser),
     Shortcuts,
+    GpuMemory(Option<GpuMemory>),
     Name(NamePrompt),
     Confirmation(Confirmation),
 }
@@ -54,6 +57,7 @@ impl Overlay {
                 finish(search.show(ctx, Align2::CENTER_TOP, vec2(0.0, 72.0), 440.0), Action::Run, actions)
             }
             Self::Chooser(chooser) => chooser.show(ctx, actions),
+            Self::GpuMemory(cap) => gpu_memory::show(ctx, cap, actions),
             Self::Shortcuts => help::show(ctx),
             Self::Name(prompt) => prompt.show(ctx, actions),
             Self::Confirmation(prompt) => prompt.show(ctx, actions),

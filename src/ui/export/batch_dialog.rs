@@ -5,18 +5,18 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
-use eframe::egui::{Context, Ui};
+use eframe::egui::{Context, Key, Modifiers, Ui};
 use lucide_icons::Icon;
 
 use super::{Answer, form, item_list};
 use crate::chain::Chain;
-use crate::export::{Action as Planned, Batch, Existing, Job, NamePattern, Target};
+use crate::export::{Action as Planned, Batch, Existing, Item, Job, NamePattern, Target};
 use crate::store::{self, ExportPreferences, Folders};
 use crate::ui::action::Actions;
 use crate::ui::background::Latest;
 
 use crate::ui::dialogs::path_field::PathField;
-use crate::ui::{text, theme, widgets};
+use crate::ui::{text, theme, trace, widgets};
 
 /// What the editor offers to a batch.
 pub struct Offer {
@@ -25,10 +25,19 @@ pub struct Offer {
     pub is_selection: bool,
     pub folder: PathBuf,
     /// The chain of the image on screen.
-    pub chain: Chain,
+    pub chain: Option<Chain>,
+    pub presets: Vec<(String, Chain)>,
     /// Those that the editor knows. The rest are in sidecars.
     pub own_chains: HashMap<PathBuf, Chain>,
     pub folders: Folders,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Edits {
+    OnScreen,
+    EachImages,
+    Preset(usize),
+    None,
 }
 
 /// Everything that the plan depends on.
@@ -38,7 +47,7 @@ struct Choices {
     searches: bool,
     input: Option<PathBuf>,
     output: Option<PathBuf>,
-    uses_own_edits: bool,
+    edits: Edits,
     remembered: ExportPreferences,
 }
 
@@ -54,13 +63,21 @@ impl BatchDialog {
     pub fn new(offer: Offer, remembered: &ExportPreferences) -> Self {
         let remembered = remembered.clone();
         // One image's crop must not land unasked on others that were edited by themselves.
-        let is_own =
-            |file| offer.own_chains.get(file).is_some_and(|own: &Chain| !own.steps.is_empty() && *own != offer.chain);
-        let uses_own_edits = offer.files.iter().any(is_own);
+        let is_own = |file| {
+            offer
+                .own_chains
+                .get(file)
+                .is_some_and(|own: &Chain| !own.steps.is_empty() && Some(own) != offer.chain.as_ref())
+        };
+        let edits =
+            if offer.chain.is_none() || offer.files.iter().any(is_own) { Edits::EachImages } else { Edits::OnScreen };
+        // With nothing open, the home folder is not searched unasked.
+        let searches = offer.files.is_empty();
+        let [input, output] = [offer.folder.clone(), offer.folder.join("exported")];
         Self {
-            input: PathField::new(&offer.folder),
-            output: PathField::new(offer.folder.join("exported")),
-            choices: Choices { searches: false, input: None, output: None, uses_own_edits, remembered },
+            input: PathField::new(if searches { PathBuf::new() } else { input }),
+            output: PathField::new(output),
+            choices: Choices { searches, input: None, output: None, edits, remembered },
             offer: Arc::new(offer),
             plan: Latest::default(),
         }
@@ -85,7 +102,11 @@ impl BatchDialog {
             ui.spacing_mut().item_spacing.x = theme::GAP;
             let count = self.count(|action| matches!(action, Planned::Write | Planned::Replace));
             let verb = format!("Export {}", text::count(count, "image"));
-            accepted = widgets::accept_or_cancel(ui, Icon::Download, &verb, count > 0 && !self.is_planning());
+            let is_ready = count > 0 && !self.is_planning();
+            is_ready.then(|| trace::event("dry run", || count.into()));
+            // Enter alone only ends the typing in a field.
+            let is_entered = is_ready && ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Enter));
+            accepted = widgets::accept_or_cancel(ui, Icon::Download, &verb, is_ready).or(is_entered.then_some(true));
         });
         match (accepted == Some(true)).then(|| self.plan.take()).flatten() {
             Some(Ok(batch)) => {
@@ -102,14 +123,19 @@ impl BatchDialog {
     }
 
     fn settings(&mut self, ui: &mut Ui, actions: &mut Actions) {
-        let Choices { searches, input, output, uses_own_edits, remembered } = &mut self.choices;
+        let Choices { searches, input, output, edits, remembered } = &mut self.choices;
         let noun = if self.offer.is_selection { "selected image" } else { "open image" };
         let open = format!("The {}", text::count(self.offer.files.len(), noun));
-        form::list(ui, "Images", searches, [(false, &*open), (true, "A folder, with its subfolders")]);
+        let open = (!self.offer.files.is_empty()).then_some((false, &*open));
+        form::list(ui, "Images", searches, open.into_iter().chain([(true, "A folder, with its subfolders")]));
         if *searches {
             form::line(ui, "From", |ui| self.input.show_with_dialog(ui, "Input folder", true));
         }
-        form::list(ui, "Edits", uses_own_edits, [(false, "This image's, for all"), (true, "Each image's own")]);
+        let on_screen = self.offer.chain.as_ref().map(|_| (Edits::OnScreen, "This image's, for all"));
+        let plain = on_screen.into_iter().chain([(Edits::EachImages, "Each image's own"), (Edits::None, "None")]);
+        let presets = self.offer.presets.iter().enumerate();
+        let presets = presets.map(|(index, (name, _))| (Edits::Preset(index), format!("Preset: {name}")));
+        form::list(ui, "Edits", edits, plain.map(|(edits, name)| (edits, name.to_owned())).chain(presets));
         form::line(ui, "To", |ui| self.output.show_with_dialog(ui, "Output folder", true));
         form::line(ui, "Names", |ui| widgets::text_field(ui, "Names", &mut remembered.batch_names))
             .on_hover_text(NamePattern::HELP);
@@ -123,14 +149,12 @@ impl BatchDialog {
         (*input, *output) = (self.input.path(), self.output.path());
     }
 
+    fn items(&self) -> impl Iterator<Item = &Item> {
+        self.plan.answer().into_iter().flatten().flat_map(|batch| &batch.items)
+    }
+
     fn count(&self, test: impl Fn(&Planned) -> bool) -> usize {
-        self.plan
-            .answer()
-            .into_iter()
-            .flatten()
-            .flat_map(|batch| &batch.items)
-            .filter(|item| test(&item.action))
-            .count()
+        self.items().filter(|item| test(&item.action)).count()
     }
 
     fn dry_run(&self, ui: &mut Ui) {
@@ -139,6 +163,7 @@ impl BatchDialog {
             (self.count(|action| *action == Planned::Replace), "to replace"),
             (self.count(|action| *action == Planned::Skip), "to skip"),
             (self.count(|action| matches!(action, Planned::Refuse(_))), "will fail"),
+            (self.items().filter(|item| item.renamed).count(), "renamed"),
         ];
         let counts: Vec<_> =
             counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
@@ -148,6 +173,7 @@ impl BatchDialog {
             |ui| ui.label(widgets::caption(counts.join(", "))),
         );
         match self.plan.answer() {
+            _ if self.choices.searches && self.choices.input.is_none() => _ = ui.weak("Choose a folder of images."),
             Some(Ok(batch)) if batch.items.is_empty() => _ = ui.weak("There are no images there."),
             Some(Ok(batch)) => item_list::show(ui, batch, batch.items.iter().map(|item| (item, None)).collect()),
             Some(Err(error)) => {
@@ -159,16 +185,20 @@ impl BatchDialog {
 }
 
 fn plan(choices: Choices, offer: &Offer) -> Result<Batch> {
-    let Choices { searches, input, output, uses_own_edits, remembered } = choices;
+    let Choices { searches, input, output, edits, remembered } = choices;
     let inputs = if searches { vec![input.context("name a folder of images")?] } else { offer.files.clone() };
     let target = Target::Folder {
         folder: output.context("name a folder to export to")?,
         pattern: remembered.batch_names.parse()?,
     };
-    let chain = if uses_own_edits { Chain::default() } else { offer.chain.clone() };
+    let chain = match edits {
+        Edits::OnScreen => offer.chain.clone().unwrap_or_default(),
+        Edits::Preset(index) => offer.presets[index].1.clone(),
+        Edits::EachImages | Edits::None => Chain::default(),
+    };
     let mut batch =
         Batch::plan(Job { inputs, target, chain, options: remembered.options, existing: remembered.batch_existing })?;
-    if uses_own_edits {
+    if edits == Edits::EachImages {
         batch.items.iter_mut().for_each(|item| item.chain = offer.own_chains.get(&item.source).cloned());
         store::use_sidecars(&mut batch, &offer.folders);
     }

@@ -96,7 +96,9 @@ impl BatchRun {
             self.is_cancelled |= progress_bar(ui, "Cancel the batch", Some(status.fraction));
         }
         let color = if status.failed > 0 { theme::ERROR } else { theme::TEXT };
-        let link = Button::new(widgets::caption(format!("Batch: {}", self.summary(&status))).color(color));
+        // The bar has room for the counts alone.
+        let counts = self.summary(&Status { is_disk_full: false, took_over: false, ..status });
+        let link = Button::new(widgets::caption(format!("Batch: {counts}")).color(color));
         self.shows_report |= ui.add(link.frame_when_inactive(false)).on_hover_text("Show the report").clicked();
     }
 
@@ -104,6 +106,11 @@ impl BatchRun {
         let (status, mut request, mut is_closed) = (self.status(), None, false);
         let is_dismissed = widgets::dialog(ctx, "Batch report", 640.0, |ui| {
             ui.label(self.summary(&status));
+            if let Some(cause) =
+                self.running.iter().find_map(|running| running.device().reason).filter(|_| status.took_over)
+            {
+                widgets::message(ui, Icon::TriangleAlert, theme::WARNING, &format!("On the CPU, since {cause}"));
+            }
             item_list::show(ui, &self.batch, self.running.iter().flat_map(Running::outcomes).collect());
             widgets::dialog_buttons(ui, |ui| {
                 if !self.is_busy() && status.written + status.skipped < status.total {

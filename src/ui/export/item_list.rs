@@ -63,9 +63,12 @@ impl<'a> Remark<'a> {
         Self { icon, color, text }
     }
 
-    /// The row already names the source, so a reason need not start with it.
+    /// The row already names both files, so a reason need not start with either.
     fn text_for(&self, item: &Item) -> String {
-        let source = format!("cannot open {}: ", item.source.display());
-        text::prose(self.text.strip_prefix(&source).unwrap_or(&self.text))
+        let starts = [("open", &item.source), ("write", &item.destination)];
+        let cause = starts
+            .iter()
+            .find_map(|(verb, path)| self.text.strip_prefix(&format!("cannot {verb} {}: ", path.display())));
+        text::prose(cause.unwrap_or(&self.text))
     }
 }

@@ -125,6 +125,9 @@ impl Exports {
     pub fn poll(&mut self, actions: &mut Actions) {
         self.jobs.retain(|job| !job.task.deliver(actions));
         actions.extend(self.batch.as_mut().and_then(BatchRun::poll).map(|ended| match ended {
+            Ok(status) if status.failed == 0 && status.cancelled > 0 => {
+                Action::Inform(format!("Batch stopped: {status}. Click it in the status bar to resume"))
+            }
             Ok(status) if status.failed == 0 => Action::Inform(format!("Batch finished: {status}")),
             Ok(status) => Action::Fail(anyhow!("batch finished: {status}. Click it in the status bar for the reasons")),
             Err(error) => Action::Fail(error),
