@@ -7,8 +7,9 @@ from typing import Any
 
 import cv2
 import numpy as np
+import opencv_chain
 import pyvips
-from scene import Peer, Pixels, Row, Scene, gaussian_taps, steps
+from scene import REFERENCE_CHAIN, Peer, Pixels, Row, Scene, gaussian_taps, steps
 
 pyvips.cache_set_max(0)
 
@@ -41,6 +42,12 @@ def gaussian(pixels: Pixels, sigma: float) -> list[Peer]:
     return [opencv(blur), libvips(pixels, lambda image: image.gaussblur(sigma, min_ampl=0.004))]
 
 
+def reference_chain(scene: Scene) -> list[Peer]:
+    table = opencv_chain.color_table(scene.halation, scene.folder, is_rgb=True)
+    run = partial(opencv_chain.run, scene.pixels("rgb8"), table)
+    return [Peer("OpenCV", run, run)]
+
+
 def rows(scene: Scene) -> Iterator[Row]:
     rgb = scene.pixels("rgb8")
 
@@ -62,3 +69,7 @@ def rows(scene: Scene) -> Iterator[Row]:
     yield row("resize:scale=0.32", lambda: [libvips(rgb, lambda image: image.resize(0.32, gap=0))], 4, margin=4)
     ccoeff = partial(cv2.matchTemplate, scene.pixels("grey8"), scene.pixels("template64"), cv2.TM_CCOEFF_NORMED)
     yield Row("ccoeff, 64 px", "grey8", ["--match", scene.file("template64")], lambda: [opencv(ccoeff, "result")], 1)
+    # These peers compute something a little different: 8 bits between steps, and summed colour differences.
+    yield Row("the reference chain", "rgb8", steps(*REFERENCE_CHAIN), partial(reference_chain, scene), None)
+    bilateral = alone(cv2.bilateralFilter, 9, 3 * 0.05 * 255, 2, borderType=cv2.BORDER_REPLICATE)
+    yield Row("bilateral:radius=4", "rgb8", steps("bilateral:radius=4"), bilateral, None)

@@ -33,6 +33,7 @@ AT_WORK = {
     "shift": "shift:dx=0.5",
     "pad": "pad:top=16",
     "threshold": "threshold:method=otsu",
+    "formula": "formula:expr=sqrt(v)*x/width",
 }
 RADII = [1, 2, 3, 4, 5, 7, 10, 15, 25, 50, 100, 175, 250, 500]
 RADIUS_CURVES = [("gaussian:sigma", "rgb8"), ("gaussian:method=deriche,sigma", "rgb8"), ("box:radius", "rgb8")]
@@ -57,7 +58,7 @@ class Bench:
         self.is_right = True
 
     def halation(self, *arguments: str, environment: dict[str, str] | None = None) -> str:
-        command = [str(self.options.halation.resolve()), *arguments, "--device", self.options.device]
+        command = [str(self.scene.halation), *arguments, "--device", self.options.device]
         done = subprocess.run(
             command, cwd=self.scene.folder, capture_output=True, text=True, env=environment, check=False
         )
@@ -175,7 +176,7 @@ def main() -> None:
     options = parser.parse_args()
     values = tifffile.imread(options.photo).astype(np.float32) / 255 if options.photo else pattern(6000, 4000)
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(options, Scene(Path(folder), values))
+        bench = Bench(options, Scene(options.halation.resolve(), Path(folder), values))
         for part in options.parts:
             getattr(bench, part)()
     sys.exit(0 if bench.is_right else "An output differs from its peer's by more than its row allows.")

@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from scene import REFERENCE_CHAIN, pattern, quantised, steps
+from scene import REFERENCE_CHAIN, pattern, quantised, steps, write_look
 
 
 def write_photo(halation: Path, megapixels: int) -> int:
@@ -33,9 +33,7 @@ def write_photo(halation: Path, megapixels: int) -> int:
 
 def write_chain() -> None:
     """The look-up table, and the chain as the photo's sidecar."""
-    blue, green, red = np.mgrid[:33, :33, :33].reshape(3, -1) / 32
-    rows = np.stack([red**0.9, 0.9 * green + 0.1 * red, 0.85 * blue**1.1 + 0.15 * green], axis=1)
-    np.savetxt("look.cube", rows, fmt="%.6f", header="LUT_3D_SIZE 33", comments="")
+    write_look(Path())
     lines = ["version = 1"]
     for name, _, values in (spec.partition(":") for spec in REFERENCE_CHAIN):
         lines += ["[[step]]", f'filter = "{name}"', *(value.replace("=", ' = "') + '"' for value in values.split(","))]

@@ -66,6 +66,10 @@ def look(size: int = 33) -> Pixels:
     return np.asarray(np.rint(graded * 255) / 255)
 
 
+def write_look(folder: Path) -> None:
+    np.savetxt(folder / "look.cube", look().reshape(-1, 3), fmt="%.6f", header="LUT_3D_SIZE 33", comments="")
+
+
 def gaussian_taps(sigma: float) -> Pixels:
     """Long enough to be within 0.002 of the whole Gaussian, as Halation's is."""
     radius = int(np.ceil(3.3 * sigma - 0.5))
@@ -76,8 +80,8 @@ def gaussian_taps(sigma: float) -> Pixels:
 class Scene:
     """Images by name, as arrays and as TIFF files in `folder`."""
 
-    def __init__(self, folder: Path, values: Pixels) -> None:
-        self.folder = folder
+    def __init__(self, halation: Path, folder: Path, values: Pixels) -> None:
+        self.halation, self.folder = halation, folder
         height, width, _ = values.shape
         rgb8 = quantised(values, np.uint8)
         alpha = quantised(0.2 + 0.8 * values[..., :1], np.uint8)
@@ -98,8 +102,7 @@ class Scene:
             "huge8": lambda: np.tile(rgb8, (3, 3, 1))[:8166, :12246],
         }
         self.made: dict[str, Pixels] = {}
-        entries = "\n".join(" ".join(f"{v:.6f}" for v in entry) for entry in look().reshape(-1, 3))
-        (folder / "look.cube").write_text(f"LUT_3D_SIZE 33\n{entries}\n")
+        write_look(folder)
 
     def pixels(self, name: str) -> Pixels:
         if name not in self.made:

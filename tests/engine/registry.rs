@@ -74,11 +74,8 @@ pub fn describe(chain: &Chain) -> String {
 fn properties(lab: &Lab, filter: &'static Filter) {
     let mut random = Rng::with_seed(11);
     let tiled = lab.with(EngineOptions { memory_limit: Some(60_000), ..lab.options });
-    let other = lab.with(EngineOptions {
-        device: DeviceChoice::Cpu,
-        simd: (!lab.engine.device().is_cuda).then(Level::baseline),
-        ..lab.options
-    });
+    let others =
+        other_instruction_sets().map(|simd| lab.with(EngineOptions { device: DeviceChoice::Cpu, simd, ..lab.options }));
     let mut compared = 0;
     for case in 0..CASES {
         let image = varied_image(&mut random, case, [220, 60]);
@@ -94,7 +91,9 @@ fn properties(lab: &Lab, filter: &'static Filter) {
             .iter()
             .map(|chain| Grid::of(&lab.render(&image, chain, Some(Sample::F32)).unwrap()))
             .collect();
-        assert_alike(&render(&other, Sample::F32).unwrap(), &whole, &beside, filter, &what);
+        for other in &others {
+            assert_alike(&render(other, Sample::F32).unwrap(), &whole, &beside, filter, &what);
+        }
         for sample in [Sample::U8, Sample::U16] {
             let stored = Grid { values: whole.values.iter().map(|v| v.clamp(0.0, 1.0)).collect(), ..whole.clone() };
             render(lab, sample).unwrap().assert_close(
@@ -106,6 +105,15 @@ fn properties(lab: &Lab, filter: &'static Filter) {
         compared += 1;
     }
     assert!(compared >= CASES / 3, "only {compared} random settings were valid");
+}
+
+/// The least, and AVX2 even where the processor has more.
+fn other_instruction_sets() -> [Option<Level>; 2] {
+    #[cfg(target_arch = "x86_64")]
+    let middle = Level::new().as_avx2().map(fearless_simd::Simd::level);
+    #[cfg(not(target_arch = "x86_64"))]
+    let middle = None;
+    [Some(Level::baseline()), middle]
 }
 
 /// The same step with its threshold just below and just above where it is.
@@ -122,7 +130,8 @@ fn nudged(chain: &Chain) -> Vec<Chain> {
 
 /// A sample on a threshold may fall to either side, so it may match one of `beside` instead.
 fn assert_alike(other: &Grid, own: &Grid, beside: &[Grid], filter: &Filter, what: &str) {
-    let is_exact = ["median", "maximum", "minimum", "transpose", "pad", "palette", "crop"].contains(&filter.id);
+    let is_exact =
+        ["median", "maximum", "minimum", "transpose", "rotate", "flip", "pad", "palette", "crop"].contains(&filter.id);
     let mut expected = own.clone();
     for grid in beside {
         for ((expected, &side), got) in expected.values.iter_mut().zip(&grid.values).zip(&other.values) {
