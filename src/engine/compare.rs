@@ -4,11 +4,10 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::Engine;
-use super::display::Surveyor;
 use super::executor::{Executor, UNWATCHED, Watch};
 use crate::expr::Float;
 use crate::pixels::{ColorSpace, Image, Sample};
-use crate::plan::{Errors, Measure, Node, Picture, Survey};
+use crate::plan::{Errors, Measure, Node, Picture, Survey, Surveyor};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Comparison {

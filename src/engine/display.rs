@@ -7,13 +7,7 @@ use super::{Engine, Progress};
 use crate::chain::{Chain, Step};
 use crate::expr::{Float, Table};
 use crate::pixels::{ColorSpace, Image, Sample};
-use crate::plan::{Bins, Node, Picture, Survey};
-
-const SPREAD_LEVELS: usize = 4096;
-/// The share of samples at each end that an automatic range may leave out.
-const OUTLIERS: f64 = 0.001;
-
-pub type Surveyor<'a> = &'a dyn Fn(&Survey) -> Result<Vec<f64>>;
+use crate::plan::{Node, Picture, Survey, Surveyor, spread};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Display {
@@ -145,49 +139,6 @@ pub fn is_data(image: &Image, survey: Surveyor) -> Result<bool> {
         }
         _ => false,
     })
-}
-
-/// The range of the finite samples. Where a few outliers would take most of it, they are left out.
-pub fn spread(node: &Node, survey: Surveyor) -> Result<[f64; 2]> {
-    let ends = survey(&Survey::Range(node.clone()))?;
-    let whole @ [least, most] = [ends[0], ends[1]];
-    if least == most {
-        return Ok(if least == 0.0 { [0.0, 1.0] } else { [least - least.abs(), least + least.abs()] });
-    }
-    // Far outliers push all else into a few bins, so then those are counted again.
-    let mut range = whole;
-    for _ in 0..4 {
-        let [first, last] = bulk(node, range, survey)?;
-        let at = |bin: f64| (range[0] + (range[1] - range[0]) * bin / (SPREAD_LEVELS - 2) as f64).clamp(least, most);
-        range = [at(first as f64 - 0.5), at(last as f64 + 0.5)];
-        if last - first >= 64 {
-            return Ok(if range[1] - range[0] > 0.5 * (most - least) { whole } else { range });
-        }
-        if range[1] - range[0] < 1e-6 * range[1].abs() {
-            break;
-        }
-    }
-    Ok(whole)
-}
-
-/// Of the bins that divide `range`, the first and the last that hold more than outliers.
-fn bulk(node: &Node, range: [f64; 2], survey: Surveyor) -> Result<[usize; 2]> {
-    // The lowest level is kept for NaN.
-    let step = 1.0 / (SPREAD_LEVELS - 1) as f32;
-    let levels = Tone { range: Some(range), ..Tone::default() }
-        .levelled(node)
-        .map_each(|v| v.equals(v).select(v.clamp(0.0, 1.0).mul_add(1.0 - step, step), 0.0));
-    let counts = survey(&Survey::Counts(levels.stored_as(Sample::U16), Bins::whole(SPREAD_LEVELS)))?;
-    let counts: Vec<f64> =
-        (1..SPREAD_LEVELS).map(|level| counts[level..].iter().step_by(SPREAD_LEVELS).sum()).collect();
-    let total: f64 = counts.iter().sum();
-    let outliers = if total < 100.0 { 0.0 } else { (total * OUTLIERS).ceil() };
-    let passed = |bins: &mut dyn Iterator<Item = &f64>| {
-        let running = bins.scan(0.0, |sum, count| Some(*sum + count).inspect(|next| *sum = *next));
-        running.take_while(|&sum| sum <= outliers).count()
-    };
-    let first = passed(&mut counts.iter());
-    Ok([first, (counts.len() - 1).saturating_sub(passed(&mut counts.iter().rev())).max(first)])
 }
 
 impl Engine {

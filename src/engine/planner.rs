@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::display::{self, Surveyor};
+use super::display::{self};
 use super::executor::{Executor, UNWATCHED, Watch};
 use super::lowering::Plan;
 use super::{Extent, Pattern, Reference, Request};
 use crate::filters::{Context, Files};
 use crate::pixels::Image;
-use crate::plan::{Border, Kernel, Key, Picture, Survey};
+use crate::plan::{Border, Kernel, Key, Picture, Survey, Surveyor};
 
 const REMEMBERED_SURVEYS: usize = 64;
 

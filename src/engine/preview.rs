@@ -6,7 +6,6 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::aids::{self, Tint};
-use super::display::Surveyor;
 use super::executor::{Executor, UNWATCHED, Watch};
 use super::inspection::Layered;
 use super::lowering::Plan;
@@ -18,7 +17,7 @@ use super::tallies::Tallies;
 use super::{DisplayRange, Frame, Histogram, Layer, Request, Tone};
 use crate::filters::Files;
 use crate::pixels::Size;
-use crate::plan::{Kernel, Key, Node, Op, Picture};
+use crate::plan::{Kernel, Key, Node, Op, Picture, Surveyor};
 
 /// A frame that takes longer than this is preceded by a draft.
 pub const LIVE_MS: f32 = 30.0;

@@ -11,9 +11,9 @@ mod param;
 pub mod pchip;
 mod role;
 mod settings;
-mod statistics;
 mod tone;
 mod value;
+mod visible;
 
 use anyhow::{Context as _, Result};
 

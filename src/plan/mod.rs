@@ -16,6 +16,7 @@ mod picture;
 mod recursion;
 mod resample;
 mod similar;
+mod statistics;
 mod survey;
 
 pub use backend::{Backend, DeviceError, Job, Reduction, Region};
@@ -31,4 +32,5 @@ pub use picture::{Alpha, Picture};
 pub use recursion::Recursion;
 pub use resample::{Axis, Kernel, Weights};
 pub use similar::Similar;
+pub use statistics::{Surveyor, histograms, spread};
 pub use survey::{Bins, Survey};

@@ -127,7 +127,12 @@ impl Picture {
 
     /// Moves each point by `transform` into a result of `size`. Beyond the picture, its edge repeats.
     pub fn warped(&self, transform: Transform, size: Size) -> Self {
-        self.averaged(false, |node| node.warped(transform.inverse(), size)).moved(transform)
+        let mut warped = self.averaged(false, |node| node.warped(transform.inverse(), size));
+        // A cubic overshoots at an edge.
+        if let Alpha::Plane(alpha) = &mut warped.alpha {
+            *alpha = alpha.map_each(|alpha| alpha.clamp(0.0, 1.0));
+        }
+        warped.moved(transform)
     }
 
     pub fn resized(&self, size: Size, kernel: Kernel, antialias: bool, in_linear_light: bool) -> Self {

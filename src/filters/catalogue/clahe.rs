@@ -1,7 +1,7 @@
 use super::prelude::*;
 use crate::expr::Uint;
-use crate::filters::statistics::{counts, visible_luma};
-use crate::plan::Bins;
+use crate::filters::visible::visible_luma;
+use crate::plan::{Bins, histograms};
 
 const LEVELS: usize = 256;
 
@@ -13,7 +13,7 @@ pub static FILTER: Filter = Filter {
     params: &[
         Param::number(
             "clip",
-            Number::range(0.0, 256.0).slider(0.0, 6.0).default(1.5),
+            Number::range(0.0, 256.0).slider(0.0, 6.0).default(1.0),
             "Each of 256 levels keeps at most this many times an even share, and the rest is spread over all. 0 changes nothing.",
         ),
         Param::number("tiles", Number::range(1.0, 32.0).whole().default(8.0), "The number of tiles along each side."),
@@ -27,7 +27,7 @@ fn lower(input: &Picture, settings: &Settings, context: &Context) -> Result<Pict
     let grey = visible_luma(input);
     let [low, high] = if input.holds_counts { context.range(&grey)? } else { [0.0, 1.0] };
     let span = if high > low { high - low } else { 1.0 };
-    let cells = counts(&grey, [low, low + span], Bins { grid, levels: LEVELS }, context)?;
+    let cells = histograms(&grey, [low, low + span], Bins { grid, levels: LEVELS }, context.survey)?;
     let shifts: Vec<Vec<f32>> = cells.iter().map(|counts| shifts(counts, settings.number("clip"))).collect();
 
     // A row holds a cell's shift at one level, and those of the cells to its right and below.
@@ -46,14 +46,21 @@ fn lower(input: &Picture, settings: &Settings, context: &Context) -> Result<Pict
     let output = input.map(|pixel| {
         let pixel: Vec<Float> =
             pixel.iter().map(|v| (v - Float::argument(low)) * Float::argument(1.0 / span)).collect();
-        let (level, way) = (luma(&pixel) * (LEVELS - 1) as f32).grid_cell(LEVELS);
+        let grey = luma(&pixel);
+        let (level, way) = (&grey * (LEVELS - 1) as f32).grid_cell(LEVELS);
         let row = (level + first_row).round_to_uint();
         let [below, above] = [row.clone(), row + 1].map(|row| {
             let [a, b, c, d] = table.fetch(&row);
             a.lerp(b, x.fraction()).lerp(c.lerp(d, x.fraction()), y.fraction())
         });
-        let shift = below.lerp(above, way);
-        pixel.iter().map(|v| v + &shift).collect()
+        let equalised = &grey + below.lerp(above, way);
+        // Colour that stayed as it was would pale where the tone is raised.
+        let vividness = ((equalised.max(0.0) + 0.05) / (grey.max(0.0) + 0.05)).sqrt();
+        if pixel.len() == 1 {
+            vec![equalised]
+        } else {
+            pixel.iter().map(|v| (v - &grey).mul_add(&vividness, &equalised)).collect()
+        }
     });
     Ok(Picture { holds_counts: false, ..output })
 }

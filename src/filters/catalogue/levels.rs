@@ -1,6 +1,6 @@
 use super::prelude::*;
-use crate::filters::statistics::visible;
-use crate::plan::Kernel;
+use crate::filters::visible::visible;
+use crate::plan::{Kernel, spread};
 
 const LEVEL: Number = Number::range(-1e9, 1e9).slider(0.0, 1.0);
 /// `auto` measures a copy no larger than this, in which stray pixels have little say.
@@ -15,7 +15,7 @@ pub static FILTER: Filter = Filter {
         Param::choice(
             "auto",
             &["off", "tone", "color"],
-            "First stretches the range of a copy 512 pixels long to 0..1: all channels alike for `tone`, and each by itself for `color`, which removes a cast.",
+            "First stretches the range of a copy 512 pixels long, less any far outliers, to 0..1: all channels alike for `tone`, and each by itself for `color`, which removes a cast.",
         ),
         Param::number("black", LEVEL.default(0.0), "Becomes `output_black`."),
         Param::number("white", LEVEL.default(1.0), "Becomes `output_white`."),
@@ -57,7 +57,8 @@ fn measured_range(input: &Picture, planes: std::ops::Range<usize>, context: &Con
     let Size { width, height } = input.size();
     let [width, height] = [width, height].map(|side| side.min((side * MEASURED_SIDE).div_ceil(width.max(height))));
     let small = input.resized(Size::new(width, height), Kernel::Area, true, false);
-    let [low, high] = context.range(&visible(&small.map(|pixel| pixel[planes].to_vec())))?;
+    let seen = visible(&small.map(|pixel| pixel[planes].to_vec()));
+    let [low, high] = context.range(&seen)?;
     // Averaging leaves rounding noise on a flat image, which must not be stretched.
-    Ok(if high - low > 1e-5 * high.abs() { [low, high] } else { [0.0, 1.0] })
+    if high - low > 1e-5 * high.abs() { spread(&seen, context.survey) } else { Ok([0.0, 1.0]) }
 }

@@ -6,7 +6,8 @@ pub static FILTER: Filter = Filter {
     name: "Quarter turn",
     group: Group::Geometry,
     summary: "Turns the image by quarters, changing no sample.",
-    params: &[Param::choice("degrees", &["90", "180", "270"], "Clockwise.").role(Role::QuarterTurns)],
+    params: &[Param::choice("degrees", &["90", "180", "270"], "Clockwise. `straighten` takes any angle.")
+        .role(Role::QuarterTurns)],
     lower: |input, settings, _| {
         Ok(match settings.choice("degrees") {
             "90" => input.flipped([false, true]).transposed(),

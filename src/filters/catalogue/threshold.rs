@@ -1,6 +1,6 @@
 use super::prelude::*;
-use crate::filters::statistics::{counts, visible_luma};
-use crate::plan::{Bins, Border};
+use crate::filters::visible::visible_luma;
+use crate::plan::{Bins, Border, histograms};
 
 const LEVEL: Number = Number::range(-1e12, 1e12);
 
@@ -57,7 +57,7 @@ fn otsu(grey: &Node, context: &Context) -> Result<f64> {
     if high - low <= 1e-6 * high.abs() {
         return Ok(high + 1e-6 * high.abs());
     }
-    let counts = counts(grey, [low, high], Bins::whole(OTSU_LEVELS), context)?.remove(0);
+    let counts = histograms(grey, [low, high], Bins::whole(OTSU_LEVELS), context.survey)?.remove(0);
     let used: Vec<(f64, f64)> = counts
         .into_iter()
         .enumerate()

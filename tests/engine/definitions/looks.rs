@@ -82,6 +82,14 @@ fn auto_levels_ignore_stray_and_hidden_pixels(lab: &Lab) {
     });
     let result = lab.apply(&image.image(Sample::F32), "levels:auto=tone");
     row(&[result.at(0, 1000, 0), result.at(0, 3000, 0)]).assert_close(&row(&[0.0, 1.0]), CLOSE, "the two halves");
+
+    let hot = Grid::from_fn(64, 64, 1, |_, x, y| if (x, y) == (9, 9) { 1e6 } else { 0.25 + x as f64 / 252.0 });
+    let result = lab.apply(&hot.image(Sample::F32), "levels:auto=tone");
+    row(&[result.at(0, 0, 0), result.at(0, 63, 0)]).assert_close(
+        &row(&[0.0, 1.0]),
+        0.02,
+        "within a bin, beside a hot pixel",
+    );
 }
 
 fn brightness_contrast(lab: &Lab) {

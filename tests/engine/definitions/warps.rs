@@ -37,14 +37,16 @@ fn warped(grid: &Grid, [width, height]: [usize; 2], source: impl Fn(f64, f64) ->
             .map(|step| (at - 0.5).floor() + step)
             .map(|i| (index(i as i64, length, "replicate"), keys((i + 0.5 - at).abs())))
     };
-    weighted_by_alpha(grid, |grid| {
+    let mut result = weighted_by_alpha(grid, |grid| {
         Some(Grid::from_fn(width, height, grid.channels, |channel, x, y| {
             let [u, v] = source(x as f64 + 0.5, y as f64 + 0.5);
             let along =
                 |y: usize| taps(u, grid.width).iter().map(|&(x, weight)| weight * grid.at(channel, x, y)).sum::<f64>();
             taps(v, grid.height).iter().map(|&(y, weight)| weight * along(y)).sum()
         }))
-    })
+    })?;
+    result.values[width * height * grid.colors()..].iter_mut().for_each(|alpha| *alpha = alpha.clamp(0.0, 1.0));
+    Some(result)
 }
 
 fn straighten(lab: &Lab) {
