@@ -13,6 +13,7 @@ use crate::{vectorized, with_primitive};
 pub const CHUNK: usize = 64;
 
 /// Enough of a row for the processor's own prefetcher to take over.
+#[cfg(target_arch = "x86_64")]
 const PREFETCHED_LINES: usize = 32;
 
 pub fn padded(length: usize) -> usize {
