@@ -50,6 +50,11 @@ impl Chain {
         self.steps.iter().any(Step::is_geometry)
     }
 
+    /// The last step that is on and changes what the values stand for.
+    pub fn last_change_of_scale(&self) -> Option<usize> {
+        self.steps.iter().rposition(|step| step.enabled && step.settings.filter().changes_scale())
+    }
+
     /// The same look with the geometry steps of `other`, which keep their places as far as they can.
     pub fn with_geometry_of(&self, other: &Self) -> Self {
         let mut steps: Vec<_> = self.steps.iter().filter(|step| !step.is_geometry()).cloned().collect();

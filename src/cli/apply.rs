@@ -78,6 +78,12 @@ pub struct Apply {
 impl Apply {
     pub fn run(self, device: DeviceChoice) -> Result<ExitCode> {
         let mut batch = Batch::plan(self.job()?).map_err(usage)?;
+        for folder in &batch.exports {
+            eprintln!(
+                "note: {} is taken to hold exports, and is searched only if it is given itself",
+                folder.display()
+            );
+        }
         ensure!(!batch.items.is_empty(), "there are no images in the input folders");
         if self.chain.chain.is_none() && self.chain.steps.is_empty() {
             let edited = store::use_sidecars(&mut batch, &Folders::for_user());

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 
 use crate::chain::{Chain, Step};
-use crate::filters::{Kind, Param};
 
 #[derive(clap::Args)]
 pub struct ChainArgs {
@@ -21,6 +20,8 @@ impl ChainArgs {
     pub fn load(&self) -> Result<Chain> {
         let mut chain = self.chain.as_deref().map(Chain::load).transpose()?.unwrap_or_default();
         chain.steps.extend_from_slice(&self.steps);
+        // A saved chain holds every parameter, used or not.
+        self.steps.iter().flat_map(|step| step.settings.unused()).for_each(|reason| eprintln!("note: {reason}"));
         if chain.steps.len() > Chain::MAX_STEPS {
             return Err(super::usage(anyhow!("a chain has at most {} steps", Chain::MAX_STEPS)));
         }
@@ -30,11 +31,8 @@ impl ChainArgs {
 
 fn parse_step(spec: &str) -> Result<Step, String> {
     let step = Step::parse(spec).map_err(|error| format!("{error:#}"))?;
-    // A filter that is about a file has it as its first parameter.
-    let id = step.settings.filter().id;
-    let first = step.settings.iter().next();
-    match first {
-        Some((Param { kind: Kind::File { .. }, name, .. }, None)) => Err(format!("{id} needs `{name}=PATH`")),
-        _ => Ok(step),
+    match step.settings.missing_file() {
+        Some(param) => Err(format!("{} needs `{}=PATH`", step.settings.filter().id, param.name)),
+        None => Ok(step),
     }
 }

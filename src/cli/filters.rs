@@ -46,6 +46,9 @@ fn as_json(filter: &Filter) -> serde_json::Value {
         });
         let mut entry =
             json!({ "name": param.name, "kind": kind_name(param.kind), "default": default, "help": param.help });
+        if let Some((choice, option)) = param.only_for {
+            entry["only_for"] = json!({ choice: option });
+        }
         match param.kind {
             Kind::Number(number) => {
                 (entry["min"], entry["max"], entry["unit"]) = (json!(number.min), json!(number.max), json!(number.unit))

@@ -13,6 +13,9 @@ use crate::io;
 use crate::pixels::Sample;
 use crate::plan::Method;
 
+/// How many matches are listed when nothing says which are good.
+const FEW: usize = 10;
+
 #[derive(clap::Args)]
 pub struct Matching {
     /// Images, and folders to search for them
@@ -24,9 +27,9 @@ pub struct Matching {
     chain: ChainArgs,
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     method: Method,
-    /// The most matches to list for each image
-    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
-    count: u16,
+    /// The most matches to list for each image [default: 10, or with --threshold 5000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    count: Option<u16>,
     /// The worst score that is still a match
     #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
     threshold: Option<f32>,
@@ -60,7 +63,9 @@ impl Matching {
         let (engine, template, progress) = (engine?, template?, Progress::default());
         super::note_unread(&template);
         let Self { method, threshold, max_overlap, .. } = self;
-        let search = Search { method, count: self.count.into(), threshold, max_overlap };
+        let count = self.count.map_or(if threshold.is_some() { Search::USUAL_LIMIT } else { FEW }, usize::from);
+        // One more shows whether the list is cut.
+        let search = Search { method, count: count + 1, threshold, max_overlap };
         let finder = Finder { chain: self.chain.load()?, template: template.image, search };
 
         let inputs = finder.inputs(&self.images, Some(&self.template));
@@ -75,7 +80,7 @@ impl Matching {
 
         let mut all = Vec::new();
         for input in &inputs {
-            let (source, findings) = match finder.in_file(&engine, input, self.page as usize - 1, &progress) {
+            let (source, mut findings) = match finder.in_file(&engine, input, self.page as usize - 1, &progress) {
                 Err(error) if self.is_several() => {
                     eprintln!("error: {error:#}");
                     continue;
@@ -83,6 +88,11 @@ impl Matching {
                 found => found?,
             };
             super::note_unread(&source);
+            if findings.matches.len() > count {
+                findings.matches.truncate(count);
+                let file = findings.file.display();
+                eprintln!("note: {file}: the list is cut after the best {count}; --count lists more");
+            }
             if let Some(path) = &self.output {
                 let Finder { chain, template, .. } = &finder;
                 let map = engine.scores(&source.image, chain, template, method, self.per_channel, &progress)?;

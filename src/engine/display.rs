@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 
+use super::Engine;
+use super::data::is_data;
 use super::executor::UNWATCHED;
-use super::{Engine, Progress};
 use crate::chain::{Chain, Step};
 use crate::expr::{Float, Table};
-use crate::pixels::{ColorSpace, Image, Sample};
+use crate::pixels::{ColorSpace, Image};
 use crate::plan::{Node, Picture, Survey, Surveyor, spread};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -122,36 +123,7 @@ impl Tone {
     }
 }
 
-/// Whether an image holds measurements that 0 to 1 would hide: counts, 12 or 14 bits in 16, or floats on another scale.
-pub fn is_data(image: &Image, survey: Surveyor) -> Result<bool> {
-    let (node, is_untagged) = (Node::source(&image.color), image.space == ColorSpace::untagged(image.sample()));
-    Ok(match image.sample() {
-        _ if image.holds_counts => true,
-        Sample::U16 if is_untagged => {
-            let white = if image.is_grey() { 16384.0 } else { 4096.0 } / 65535.0;
-            spread(&node, survey)?[1] < white
-        }
-        // Colour photographs go some way beyond white.
-        Sample::F32 if is_untagged || image.is_grey() => {
-            let ([low, high], usual) =
-                (spread(&node, survey)?, if image.is_grey() { 0.25..1.05 } else { 1.0 / 256.0..16.0 });
-            !usual.contains(&high) || low < -0.05 * usual.end
-        }
-        _ => false,
-    })
-}
-
 impl Engine {
-    /// If the image holds data, the least and the greatest finite value that the chain makes of it.
-    pub fn data_range(&self, image: &Image, chain: &Chain, progress: &Progress) -> Result<Option<[f64; 2]>> {
-        self.devices.run(|executor| {
-            let survey = |survey: &Survey| executor.survey(survey, &|_| Ok(progress.check()?));
-            let range =
-                || survey(&Survey::Range(self.lower(image, chain, &survey)?.color)).map(|ends| [ends[0], ends[1]]);
-            is_data(image, &survey)?.then(range).transpose()
-        })
-    }
-
     /// The step that makes an image look as the editor shows it unedited. For a picture there is none.
     pub fn stretch(&self, image: &Image) -> Result<Chain> {
         let range = self.devices.run(|executor| {

@@ -27,6 +27,11 @@ pub struct Search {
     pub max_overlap: f64,
 }
 
+impl Search {
+    /// How many matches are listed when all are wanted.
+    pub const USUAL_LIMIT: usize = 5000;
+}
+
 impl Engine {
     /// The score at each place where the template fits in the chain's unrounded result, as a float image: grey, or
     /// with `per_channel` as the result is.

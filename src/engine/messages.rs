@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Aids, Device, Inspection, Layer, Placement, Readings, ScopeCounts, StepError, Tone, View, Zoom};
+use super::{
+    Aids, Device, Inspection, Layer, Placement, Readings, Rescaling, ScopeCounts, StepError, Tone, View, Zoom,
+};
 use crate::chain::Chain;
 use crate::cuda::DeviceFrame;
 use crate::pixels::{ColorSpace, Image, Rect, Size, Transform};
@@ -97,6 +99,8 @@ pub struct Frame {
     pub layer_tone: Tone,
     /// The source holds measurements, which are stretched for the screen and never rounded.
     pub is_data: bool,
+    /// What that data still needs before filters can take 1 as white.
+    pub rescaling: Option<Rescaling>,
     /// The result is in counts, and not on the 0..1 scale.
     pub holds_counts: bool,
     /// The result's colour channels.

@@ -3,6 +3,7 @@
 mod aids;
 mod bake;
 mod compare;
+mod data;
 mod device;
 mod display;
 mod executor;
@@ -16,6 +17,7 @@ mod preview;
 mod progress;
 mod pull;
 mod readings;
+mod scopes;
 mod screen;
 mod tallies;
 mod tiling;
@@ -27,8 +29,9 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-pub use aids::{Aids, Probe, Scope, ScopeCounts};
+pub use aids::{Aids, Probe};
 pub use compare::{Comparison, Measures};
+pub use data::Rescaling;
 pub use device::{Device, DeviceChoice, EngineOptions};
 pub use display::{ColorMap, Display, DisplayRange, Tone};
 pub use inspection::{Inspection, Layer, Pattern};
@@ -37,6 +40,7 @@ pub use matches::{Match, Search};
 pub use messages::{Event, Extent, Frame, Histogram, Pixels, Reference, Request, Route};
 pub use progress::{Cancelled, Progress};
 pub use readings::{Answer, Crop, Found, Moments, Patch, Profile, Questions, Readings, Statistics, Sweep, Variant};
+pub use scopes::{Scope, ScopeCounts};
 pub use timing::{Rehearsal, Timing};
 pub use view::{Placement, View, Zoom};
 pub use worker::Worker;
@@ -44,10 +48,12 @@ pub use worker::Worker;
 use crate::chain::Chain;
 use crate::filters::{Context, Files};
 use crate::pixels::{ColorSpace, Image, Sample, Size, Transform};
-use crate::plan::{Alpha, Method, Node, Picture, Survey};
+use crate::plan::{Alpha, Method, Node, Picture, Surveyor};
 use device::Devices;
 use executor::UNWATCHED;
 use lowering::Plan;
+
+const MOST_SHOWN_PIXELS: usize = 16 << 20;
 
 /// How a result is to be stored.
 #[derive(Clone, Debug, Default)]
@@ -83,13 +89,35 @@ impl Engine {
 
     /// Runs the whole chain at full resolution.
     pub fn render(&self, image: &Image, chain: &Chain, output: &Output, progress: &Progress) -> Result<Rendered> {
+        self.store(image.sample(), output, progress, |survey| self.lower(image, chain, survey))
+    }
+
+    /// Runs the chain on a small copy of an image, at `scale`, and gives it the display range that the canvas would.
+    pub fn render_as_shown(&self, image: &Image, scale: f64, chain: &Chain, output: &Output) -> Result<Image> {
+        let shown = |survey: Surveyor| {
+            let context = Context { scale, files: &*self.files, survey };
+            let result = Plan::new(Picture::new(image), chain, &context)?.result;
+            ensure!(result.size().area() <= MOST_SHOWN_PIXELS, "the result is too large for a thumbnail");
+            let tone = Tone::new(Display::default(), &result, data::is_data(image, survey)?, survey)?;
+            Ok(Picture { holds_counts: false, ..tone.applied_to(&result) })
+        };
+        Ok(self.store(image.sample(), output, &Progress::default(), shown)?.image)
+    }
+
+    fn store(
+        &self,
+        source_sample: Sample,
+        output: &Output,
+        progress: &Progress,
+        plan: impl Fn(Surveyor) -> Result<Picture>,
+    ) -> Result<Rendered> {
         let watch = |fraction: f32| {
             progress.set_fraction(fraction.max(progress.fraction()));
             Ok(progress.check()?)
         };
         self.devices.run(|executor| {
-            let mut picture = self.lower(image, chain, &|survey| executor.survey(survey, &|_| watch(0.0)))?;
-            let sample = output.sample.unwrap_or(image.sample());
+            let mut picture = plan(&|survey| executor.survey(survey, &|_| watch(0.0)))?;
+            let sample = output.sample.unwrap_or(source_sample);
             ensure!(
                 sample == Sample::F32 || !picture.holds_counts,
                 "the image holds counts, which do not fit {sample} samples: add `rescale` to bring them to 0..1, or export floats"
@@ -130,7 +158,7 @@ impl Engine {
         Ok(self.scores(image, &Chain::default(), template, method, per_channel, &Progress::default())?.image)
     }
 
-    fn lower(&self, image: &Image, chain: &Chain, survey: &dyn Fn(&Survey) -> Result<Vec<f64>>) -> Result<Picture> {
+    fn lower(&self, image: &Image, chain: &Chain, survey: Surveyor) -> Result<Picture> {
         Plan::new(Picture::new(image), chain, &Context { scale: 1.0, files: &*self.files, survey })?.complete(chain)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::display::{self};
+use super::data;
 use super::executor::{Executor, UNWATCHED, Watch};
 use super::lowering::Plan;
 use super::{Extent, Pattern, Reference, Request};
@@ -32,7 +32,7 @@ impl Planner {
     }
 
     pub fn classify(&mut self, executor: &dyn Executor, image: &Image) -> Result<()> {
-        let is_data = display::is_data(image, &self.surveyor(executor, UNWATCHED))?;
+        let is_data = data::is_data(image, &self.surveyor(executor, UNWATCHED))?;
         self.is_data = is_data;
         Ok(())
     }

@@ -14,7 +14,7 @@ use super::planner::Planner;
 use super::readings::{Scene, as_answer};
 use super::screen::{self, Screen};
 use super::tallies::Tallies;
-use super::{DisplayRange, Frame, Histogram, Layer, Request, Tone};
+use super::{DisplayRange, Frame, Histogram, Layer, Request, Rescaling, Tone};
 use crate::filters::Files;
 use crate::pixels::Size;
 use crate::plan::{Kernel, Key, Node, Op, Picture, Surveyor};
@@ -40,6 +40,8 @@ pub struct Previewer {
     tallies: Tallies,
     /// The last frame's, for the result and the reference.
     tones: Option<[Tone; 2]>,
+    /// The last exact frame's outside a drag.
+    rescaling: Option<Rescaling>,
     source: Option<Key>,
 }
 
@@ -63,6 +65,7 @@ impl Previewer {
             overviews: Overviews::default(),
             tallies: Tallies::default(),
             tones: None,
+            rescaling: None,
             source: None,
         }
     }
@@ -146,6 +149,9 @@ impl Previewer {
         executor.keep(&overlays, watch)?;
         let tones @ [tone, _] = self.tones(executor, request, &plan, watch)?;
         let layer = layer(request, &plan, scores, tone, &self.planner.surveyor(executor, watch))?;
+        if self.planner.is_data && !request.dragging {
+            self.rescaling = Rescaling::of(&plan, &request.chain, &self.planner.surveyor(executor, watch))?;
+        }
         let time = |output: &Option<Picture>| executor.milliseconds(&output.as_ref()?.color);
         let mut frame = Frame {
             histogram: Some(self.tallies.histogram(executor, &plan.result.color, tone, watch)?),
@@ -285,6 +291,7 @@ impl Previewer {
             tone,
             layer_tone: layer.tone,
             is_data: self.planner.is_data,
+            rescaling: self.rescaling,
             holds_counts: full.result.holds_counts,
             channels: full.result.color.layout().planes,
             scope: None,

@@ -5,7 +5,11 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use crate::chain::Chain;
 use crate::io::{has_image_extension, resolve};
+
+/// The folder beside its source that an export from the editor goes to.
+pub const USUAL_FOLDER: &str = "exported";
 
 pub(super) struct Input {
     pub path: PathBuf,
@@ -18,14 +22,16 @@ pub(super) struct Input {
 #[derive(Default)]
 pub(super) struct Inputs {
     pub found: Vec<Input>,
-    /// Files in the folders whose extensions are not an image's.
+    /// Files in the folders whose extensions are not an image's or a sidecar's.
     pub ignored: usize,
+    /// Subfolders that were passed over for holding the editor's exports.
+    pub exports: Vec<PathBuf>,
     /// Every folder that was searched, free of links.
     pub folders: HashSet<PathBuf>,
 }
 
 impl Inputs {
-    /// Searches folders in the order of their names, passing over hidden entries and `output_folder`.
+    /// Searches folders in the order of their names, passing over hidden entries, earlier exports and `output_folder`.
     pub fn find(paths: &[PathBuf], output_folder: Option<&Path>) -> Self {
         let mut inputs = Self::default();
         let output_folder = output_folder.map(resolve);
@@ -43,12 +49,17 @@ impl Inputs {
     }
 
     fn search(&mut self, root: &Path, output_folder: Option<&Path>) {
-        let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(|entry| {
+        let mut walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(|entry| {
             let is_output = || entry.file_type().is_dir() && Some(&*resolve(entry.path())) == output_folder;
             entry.depth() == 0 || !(entry.file_name().as_encoded_bytes().starts_with(b".") || is_output())
         });
-        for entry in walk {
+        while let Some(entry) = walk.next() {
             let (path, problem) = match entry {
+                Ok(entry) if entry.file_type().is_dir() && entry.depth() > 0 && entry.file_name() == USUAL_FOLDER => {
+                    walk.skip_current_dir();
+                    self.exports.push(entry.into_path());
+                    continue;
+                }
                 Ok(entry) if entry.file_type().is_dir() => {
                     self.folders.insert(resolve(entry.path()));
                     continue;
@@ -56,8 +67,10 @@ impl Inputs {
                 Ok(entry) if entry.file_type().is_file() && has_image_extension(entry.path()) => {
                     (entry.into_path(), None)
                 }
-                Ok(_) => {
-                    self.ignored += 1;
+                Ok(entry) => {
+                    let is_sidecar =
+                        entry.file_name().as_encoded_bytes().ends_with(Chain::SIDECAR_EXTENSION.as_bytes());
+                    self.ignored += usize::from(!is_sidecar);
                     continue;
                 }
                 // A link back to a folder above leads to nothing new.

@@ -3,6 +3,7 @@
 mod batch;
 mod budget;
 mod byte_size;
+mod clipping;
 mod finding;
 mod inputs;
 mod one;
@@ -15,6 +16,7 @@ mod protected;
 pub use batch::{Outcome, Running, Status};
 pub use byte_size::ByteSize;
 pub use finding::{Finder, Findings, pixel_size};
+pub use inputs::USUAL_FOLDER;
 pub use one::{copy_to_clipboard, export_one, export_with_notes, save_map};
 pub use options::{Options, Profile};
 pub use pattern::NamePattern;

@@ -50,8 +50,10 @@ pub(super) fn export_and_drop(
     let format = options.format_for(destination)?;
     check_destination(destination, overwrite, chain.files().chain([source.path.as_path()]))?;
     let prepared = Prepared::render(engine, &source, chain, options, format, progress)?;
+    let clipping = prepared.clipping(engine, &source.image, chain, progress)?;
     drop(source);
     let (mut notes, image) = (prepared.write(options, destination, overwrite, progress)?, &prepared.image);
+    notes.extend(clipping);
     if image.sample() == Sample::U8 && !image.is_grey() && image.space.transfer()[0] == Transfer::Linear {
         notes.push("linear light in 8 bits shows bands in the shadows; converting to sRGB avoids them".into());
     }

@@ -49,6 +49,8 @@ pub struct Batch {
     pub items: Vec<Item>,
     /// Files in the input folders whose extensions are not an image's.
     pub ignored: usize,
+    /// Subfolders that were passed over for holding the editor's exports.
+    pub exports: Vec<PathBuf>,
     /// Roughly the most that the images being worked on may take together. One image always runs.
     pub memory_bytes: usize,
 }
@@ -82,11 +84,11 @@ impl Batch {
 
     /// Fails only if the job as a whole makes no sense. It reads folders, so keep it off the UI thread.
     pub fn plan(job: Job) -> Result<Self> {
-        let (items, ignored) = match &job.target {
-            Target::File(destination) => (vec![plan_file(&job, destination)?], 0),
+        let (items, Inputs { ignored, exports, .. }) = match &job.target {
+            Target::File(destination) => (vec![plan_file(&job, destination)?], Inputs::default()),
             Target::Folder { folder, pattern } => plan_folder(&job, folder, pattern)?,
         };
-        Ok(Self { job, items, ignored, memory_bytes: Self::default_memory_bytes() })
+        Ok(Self { job, items, ignored, exports, memory_bytes: Self::default_memory_bytes() })
     }
 }
 
@@ -119,7 +121,7 @@ fn plan_file(job: &Job, destination: &Path) -> Result<Item> {
     Ok(item)
 }
 
-fn plan_folder(job: &Job, folder: &Path, pattern: &NamePattern) -> Result<(Vec<Item>, usize)> {
+fn plan_folder(job: &Job, folder: &Path, pattern: &NamePattern) -> Result<(Vec<Item>, Inputs)> {
     ensure!(folder.is_dir() || !folder.exists(), "{} is a file, not a folder", folder.display());
     job.options.format.map(|format| job.options.check(format)).transpose()?;
     let inputs = Inputs::find(&job.inputs, Some(folder));
@@ -170,7 +172,7 @@ fn plan_folder(job: &Job, folder: &Path, pattern: &NamePattern) -> Result<(Vec<I
             Some(item)
         });
     }
-    Ok((items.into_iter().flatten().collect(), inputs.ignored))
+    Ok((items.into_iter().flatten().collect(), inputs))
 }
 
 /// The name that an input gets if nothing is in its way.

@@ -5,12 +5,16 @@ use super::{Role, Value};
 #[derive(Clone, Copy, Debug)]
 pub struct Param {
     pub name: &'static str,
+    /// What the window calls it, where the name would mislead.
+    pub label: Option<&'static str>,
     pub help: &'static str,
     pub kind: Kind,
     /// Seldom needed, so the panel folds it away until it is set.
     pub advanced: bool,
     /// Has no effect while any of these is set.
     pub replaced_by: &'static [&'static str],
+    /// Has an effect only while this choice has this option.
+    pub only_for: Option<(&'static str, &'static str)>,
     pub role: Option<Role>,
 }
 
@@ -57,7 +61,7 @@ pub struct Number {
 
 impl Param {
     pub const fn new(name: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { name, help, kind, advanced: false, replaced_by: &[], role: None }
+        Self { name, label: None, help, kind, advanced: false, replaced_by: &[], only_for: None, role: None }
     }
 
     pub const fn number(name: &'static str, number: Number, help: &'static str) -> Self {
@@ -78,6 +82,14 @@ impl Param {
 
     pub const fn replaced_by(self, replaced_by: &'static [&'static str]) -> Self {
         Self { replaced_by, ..self }
+    }
+
+    pub const fn only_for(self, choice: &'static str, option: &'static str) -> Self {
+        Self { only_for: Some((choice, option)), ..self }
+    }
+
+    pub const fn label(self, label: &'static str) -> Self {
+        Self { label: Some(label), ..self }
     }
 
     pub const fn role(self, role: Role) -> Self {

@@ -23,6 +23,10 @@ pub enum Role {
     Corners,
     /// An sRGB colour of the input that should be grey.
     Neutral,
+    /// An image that the values are calibrated with, such as a dark frame.
+    Calibration,
+    /// The value that becomes 0 (0), or 1 (1).
+    ScaleEnd(usize),
 }
 
 impl Role {
@@ -33,6 +37,11 @@ impl Role {
 }
 
 impl Filter {
+    /// Whether the values that leave it stand for something else than those that enter.
+    pub fn changes_scale(&self) -> bool {
+        [Role::Calibration, Role::ScaleEnd(1)].into_iter().any(|role| self.playing(role).is_some())
+    }
+
     pub fn playing(&self, role: Role) -> Option<&'static Param> {
         self.params.iter().find(|param| param.role == Some(role))
     }

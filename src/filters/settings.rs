@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{Filter, Param, Value};
+use super::{Filter, Kind, Param, Value};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
@@ -34,6 +34,29 @@ impl Settings {
     /// The parameter that is set and takes this one's place.
     pub fn replacement(&self, param: &Param) -> Option<&'static str> {
         param.replaced_by.iter().copied().find(|name| self.get(name).is_some())
+    }
+
+    /// Whether the choice that a parameter depends on, if any, is the one that uses it.
+    pub fn applies(&self, param: &Param) -> bool {
+        param.only_for.is_none_or(|(choice, option)| self.get(choice) == Some(&Value::Choice(option)))
+    }
+
+    /// For each parameter that has left its default to no effect, the reason.
+    pub fn unused(&self) -> impl Iterator<Item = String> {
+        let changed = self.iter().filter(|(param, value)| *value != param.default_value().as_ref());
+        changed.filter_map(|(param, _)| {
+            let reason = match param.only_for.filter(|_| !self.applies(param)) {
+                Some((choice, option)) => format!("without `{choice}={option}`"),
+                None => format!("beside `{}`", self.replacement(param)?),
+            };
+            Some(format!("{}: `{}` has no effect {reason}", self.filter.id, param.name))
+        })
+    }
+
+    /// A filter that is about a file has it as its first parameter, and cannot run until that is set.
+    pub fn missing_file(&self) -> Option<&'static Param> {
+        let (param, value) = self.iter().next()?;
+        (matches!(param.kind, Kind::File { .. }) && value.is_none()).then_some(param)
     }
 
     /// Sets a parameter, or restores its default for `None`. A refused value changes nothing.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::{Formula, Kind, Param};
+use super::{Formula, Kind, Param, Role};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -37,6 +37,7 @@ impl Param {
     fn read(&self, text: &str) -> Result<Value> {
         let word = text.trim();
         Ok(match self.kind {
+            Kind::Number(_) if self.role == Some(Role::Aspect) => Value::Number(ratio(word)?),
             Kind::Number(_) => Value::Number(number(word)?),
             Kind::Flag { .. } => Value::Flag(match word.to_ascii_lowercase().as_str() {
                 "true" | "yes" | "on" | "1" => true,
@@ -123,6 +124,15 @@ fn number(word: &str) -> Result<f64> {
         let advice = if word.contains(',') { ": use a decimal point, and spaces between numbers" } else { "" };
         anyhow!("`{word}` is not a number{advice}")
     })
+}
+
+/// A number, or two as in `4:5`, `4/5` and `4x5`.
+fn ratio(word: &str) -> Result<f64> {
+    let Some((width, height)) = word.split_once([':', '/', 'x', 'X', '×']) else { return number(word) };
+    match [width, height].map(|side| side.trim().parse::<f64>()) {
+        [Ok(width), Ok(height)] if width > 0.0 && height > 0.0 => Ok(width / height),
+        _ => bail!("`{word}` is not a ratio such as 4:5"),
+    }
 }
 
 fn numbers(text: &str) -> Result<Vec<f64>> {

@@ -9,6 +9,8 @@ use crate::chain::{Chain, Edits};
 
 impl Chain {
     pub const EXTENSION: &str = "toml";
+    /// Follows the whole name of the image that a sidecar belongs to.
+    pub const SIDECAR_EXTENSION: &str = "halation.toml";
 
     /// Named versions are passed over.
     pub fn load(path: &Path) -> Result<Self> {

@@ -1,6 +1,6 @@
 //! Settings that are remembered between runs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -72,11 +72,26 @@ impl Default for Layout {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ExportPreferences {
-    /// `None` puts an export beside its source.
+    /// `None` puts an export in the usual folder beside its source.
     pub folder: Option<StoredPath>,
     pub batch_names: String,
     pub batch_existing: Existing,
+    /// What a kind of export starts with.
     pub options: Options,
+    /// What each kind last had.
+    pub kinds: BTreeMap<String, Options>,
+}
+
+impl ExportPreferences {
+    pub fn options_for(&self, kind: &str) -> Options {
+        self.kinds.get(kind).unwrap_or(&self.options).clone()
+    }
+
+    /// Whoever hides a location in one kind of file wants that for the next kind too.
+    pub fn remember(&mut self, kind: &str, options: Options) {
+        self.options.metadata = options.metadata;
+        self.kinds.insert(kind.to_owned(), options);
+    }
 }
 
 impl Default for Preferences {
@@ -94,7 +109,13 @@ impl Default for Preferences {
 
 impl Default for ExportPreferences {
     fn default() -> Self {
-        Self { folder: None, batch_names: "{name}".into(), batch_existing: Existing::Skip, options: Options::default() }
+        Self {
+            folder: None,
+            batch_names: "{name}".into(),
+            batch_existing: Existing::Skip,
+            options: Options::default(),
+            kinds: BTreeMap::new(),
+        }
     }
 }
 
@@ -111,7 +132,11 @@ impl Preferences {
             let Layout { window_size: [width, height], chain_width, library_width, .. } = preferences.layout;
             let lengths = [width, height, chain_width, library_width];
             ensure!(lengths.iter().all(|length| (1.0..=16384.0).contains(length)), "its layout has an impossible size");
-            ensure!((1..=100).contains(&preferences.export.options.quality), "its quality is not from 1 to 100");
+            let ExportPreferences { options, kinds, .. } = &preferences.export;
+            ensure!(
+                kinds.values().chain([options]).all(|options| (1..=100).contains(&options.quality)),
+                "its quality is not from 1 to 100"
+            );
             Ok(preferences)
         };
         read().with_context(|| format!("cannot read {}", path.display()))

@@ -7,11 +7,9 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::Folders;
-use crate::chain::Edits;
+use crate::chain::{Chain, Edits};
 use crate::export::{Action, Batch};
 use crate::io;
-
-const EXTENSION: &str = "halation.toml";
 
 pub struct Sidecar {
     beside: PathBuf,
@@ -24,12 +22,16 @@ impl Sidecar {
     /// The edits are empty if the image has no sidecar. Opening creates nothing.
     pub fn open(image: &Path, folders: &Folders) -> (Self, Result<Edits>) {
         let folder = io::resolve(&Path::new(".").join(image.parent().unwrap_or(image)));
-        let name = Path::new(image.file_name().unwrap_or_default()).with_added_extension(EXTENSION);
+        let name = Self::path_beside(Path::new(image.file_name().unwrap_or_default()));
         let mirrored: PathBuf = folder.components().filter_map(as_folder_name).collect();
         let fallback = folders.data.join("sidecars").join(mirrored).join(&name);
         let mut sidecar = Self { beside: folder.join(name), fallback, known: None };
         let edits = sidecar.read();
         (sidecar, edits)
+    }
+
+    pub fn path_beside(image: &Path) -> PathBuf {
+        image.with_added_extension(Chain::SIDECAR_EXTENSION)
     }
 
     fn read(&mut self) -> Result<Edits> {

@@ -175,11 +175,17 @@ impl Command {
     }
 
     pub fn shortcut_text(self, ctx: &Context) -> String {
-        let Some(shortcut) = self.spec().shortcuts.first() else { return String::new() };
-        let key = shortcut.logical_key;
-        let key = if key.symbol_or_name().is_ascii() || key == Key::Minus { key.symbol_or_name() } else { key.name() };
-        let held = ctx.format_modifiers(shortcut.modifiers);
-        if held.is_empty() { key.to_owned() } else { format!("{held}+{key}") }
+        self.shortcut_texts(ctx).next().unwrap_or_default()
+    }
+
+    pub fn shortcut_texts(self, ctx: &Context) -> impl Iterator<Item = String> {
+        self.spec().shortcuts.iter().map(|shortcut| {
+            let key = shortcut.logical_key;
+            let key =
+                if key.symbol_or_name().is_ascii() || key == Key::Minus { key.symbol_or_name() } else { key.name() };
+            let held = ctx.format_modifiers(shortcut.modifiers);
+            if held.is_empty() { key.to_owned() } else { format!("{held}+{key}") }
+        })
     }
 
     pub fn tooltip(self, ctx: &Context) -> String {

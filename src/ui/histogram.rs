@@ -2,7 +2,7 @@
 
 use eframe::egui::{Align2, Mesh, Painter, Pos2, Rect, Role, Sense, Ui, WidgetInfo, lerp, pos2, vec2};
 
-use super::theme;
+use super::{theme, widgets};
 use crate::engine::Histogram;
 
 const HEIGHT: f32 = 92.0;
@@ -28,7 +28,7 @@ pub fn show(ui: &mut Ui, histogram: Option<&Histogram>, range: Option<&[String; 
     for (share, corner) in [(black, Align2::LEFT_TOP), (white, Align2::RIGHT_TOP)] {
         if share >= NOTABLE_CLIPPING {
             let position = corner.pos_in_rect(&plot.shrink2(vec2(theme::GAP_SMALL, 0.0)));
-            ui.painter().text(position, corner, format!("{:.1}%", 100.0 * share), theme::small(), theme::WARNING);
+            widgets::paint_figure(ui.painter(), position, corner, format!("{:.1}%", 100.0 * share), theme::WARNING);
         }
     }
     let range = range.map(|[low, high]| format!(" from {low} to {high}")).unwrap_or_default();

@@ -3,6 +3,8 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use crate::filters::Param;
+
 /// Bytes that are not UTF-8 are read as Latin-1, which most such names are. Control codes show as `%1B`.
 pub fn readable(name: impl AsRef<OsStr>) -> String {
     let chunks = name.as_ref().as_encoded_bytes().utf8_chunks();
@@ -12,6 +14,10 @@ pub fn readable(name: impl AsRef<OsStr>) -> String {
 
 pub fn file_name(path: &Path) -> String {
     readable(path.file_name().unwrap_or(path.as_os_str()))
+}
+
+pub fn name_of(param: &Param) -> String {
+    param.label.map_or_else(|| label(param.name), str::to_owned)
 }
 
 /// A parameter's or an option's name as a label: `long_edge` becomes `Long edge`.

@@ -20,7 +20,7 @@ use crate::io;
 use crate::pixels::{ColorSpace, Image, Sample};
 use crate::store::Folders;
 
-const LONG_EDGE: usize = 192;
+const LONG_EDGE: usize = 256;
 /// Beyond this many images, those that have been out of view the longest are forgotten.
 const MOST_KEPT: usize = 400;
 
@@ -41,17 +41,23 @@ pub struct Thumbnails {
 
 #[derive(Default)]
 struct Entry {
-    /// Reduced, but unedited.
-    small: Option<Image>,
+    small: Option<Scaled>,
     /// Each with the look that it shows. There is no texture where the image cannot be read.
     pictures: HashMap<Option<usize>, (Chain, Option<TextureHandle>)>,
     last_seen: u64,
 }
 
+/// An unedited image, and its pixels to one of the source's.
+#[derive(Clone)]
+struct Scaled {
+    image: Image,
+    scale: f64,
+}
+
 struct Made {
     stored: Option<Stored>,
     look: Chain,
-    pictures: Option<(Image, ColorImage)>,
+    pictures: Option<(Scaled, ColorImage)>,
 }
 
 impl Thumbnails {
@@ -104,8 +110,10 @@ impl Thumbnails {
                 && self.running.iter().all(|(other, _)| other.0 != key.0);
             if may_start && is_free {
                 let small = self.by_image.get(&key.0).and_then(|entry| entry.small.clone());
-                let on_screen =
-                    workspace.source().filter(|source| source.path == key.0).map(|source| source.image.clone());
+                let on_screen = workspace
+                    .source()
+                    .filter(|source| source.path == key.0)
+                    .map(|source| Scaled { image: source.image.clone(), scale: 1.0 });
                 let order = Order {
                     path: key.0.clone(),
                     image: small.or(on_screen),
@@ -152,16 +160,19 @@ impl Thumbnails {
     }
 }
 
-/// The steps that look the same at any size.
+/// The steps that show at any size.
 fn look_of(chain: &Chain) -> Chain {
-    let is_look = |step: &&Step| step.enabled && matches!(step.settings.filter().group, Group::Tone | Group::Color);
+    let is_look = |step: &&Step| {
+        let filter = step.settings.filter();
+        step.enabled && (filter.changes_scale() || matches!(filter.group, Group::Tone | Group::Color | Group::Geometry))
+    };
     Chain { steps: chain.steps.iter().filter(is_look).cloned().collect() }
 }
 
 struct Order {
     path: PathBuf,
     /// At any size, if it is already decoded.
-    image: Option<Image>,
+    image: Option<Scaled>,
     look: Option<Chain>,
     folders: Folders,
     monitor: ColorSpace,
@@ -174,7 +185,9 @@ impl Order {
         let look = self.look.or_else(in_sidecar).unwrap_or_default();
         let pictures = io::without_panic(|| {
             let engine = engine.get()?;
-            let image = self.image.map_or_else(|| io::open(&self.path).map(|source| source.image), Ok)?;
+            let image = self
+                .image
+                .map_or_else(|| io::open(&self.path).map(|source| Scaled { image: source.image, scale: 1.0 }), Ok)?;
             let small = reduced(&engine, image)?;
             let with = |look| picture(&engine, &small, look, &self.monitor);
             let unedited = Chain::default();
@@ -185,20 +198,24 @@ impl Order {
     }
 }
 
-fn reduced(engine: &Engine, image: Image) -> Result<Image> {
-    let is_large = image.size().width.max(image.size().height) > LONG_EDGE;
-    let shrink = is_large.then(|| format!("resize:long_edge={LONG_EDGE},method=area"));
-    let render = |image: &Image, chain| engine.render(image, &chain, &Output::default(), &Progress::default());
-    let small =
-        render(&image, Chain { steps: shrink.iter().map(|spec| Step::parse(spec)).collect::<Result<_>>()? })?.image;
-    Ok(render(&small, engine.stretch(&small)?)?.image)
+fn reduced(engine: &Engine, copy: Scaled) -> Result<Scaled> {
+    let long_edge = copy.image.size().width.max(copy.image.size().height);
+    if long_edge <= LONG_EDGE {
+        return Ok(copy);
+    }
+    let shrink = Chain { steps: vec![Step::parse(&format!("resize:long_edge={LONG_EDGE},method=area"))?] };
+    let image = engine.render(&copy.image, &shrink, &Output::default(), &Progress::default())?.image;
+    let image = Image { code_bits: copy.image.code_bits, ..image };
+    Ok(Scaled { image, scale: copy.scale * LONG_EDGE as f64 / long_edge as f64 })
 }
 
-fn picture(engine: &Engine, small: &Image, look: &Chain, monitor: &ColorSpace) -> Result<ColorImage> {
+fn picture(engine: &Engine, small: &Scaled, look: &Chain, monitor: &ColorSpace) -> Result<ColorImage> {
     let [red, green, blue, _] = theme::CHECKER[0].to_array();
     let output =
         Output { sample: Some(Sample::U8), space: Some(monitor.clone()), background: Some([red, green, blue]) };
-    let image = engine.render(small, look, &output, &Progress::default())?.image;
+    let image = engine.render_as_shown(&small.image, small.scale, look, &output)?;
+    // A step may have enlarged it.
+    let image = reduced(engine, Scaled { image, scale: 1.0 })?.image;
     let (size, samples) = ([image.size().width, image.size().height], image.to_interleaved::<u8>());
     Ok(if image.is_grey() { ColorImage::from_gray(size, &samples) } else { ColorImage::from_rgb(size, &samples) })
 }

@@ -1,12 +1,14 @@
 //! Small pieces that every part of the window shares.
 
 use eframe::egui::{
-    Align, Align2, Button, Color32, ComboBox, Context, Id, InnerResponse, Key, Label, Layout, Modal, Painter, Pos2,
-    Rect, Response, RichText, Role, ScrollArea, Sense, StrokeKind, TextEdit, Ui, UiBuilder, Vec2, WidgetInfo, vec2,
+    Align, Align2, Button, Color32, ComboBox, InnerResponse, Key, Label, Layout, Painter, Pos2, Rect, Response,
+    RichText, Role, Sense, StrokeKind, TextEdit, Ui, UiBuilder, Vec2, WidgetInfo, vec2,
 };
 use lucide_icons::Icon;
 
 use super::theme;
+
+const NARROWEST_BADGE: f32 = 160.0;
 
 pub fn icon(icon: Icon) -> RichText {
     RichText::new(icon.unicode()).font(theme::icons(theme::ICON_SIZE))
@@ -155,51 +157,26 @@ pub fn remember_width(panel: &Response, width: &mut f32) {
     }
 }
 
-/// A modal dialog. Returns whether Escape, or a click outside, asks to close it.
-pub fn dialog(ctx: &Context, title: &str, width: f32, contents: impl FnOnce(&mut Ui)) -> bool {
-    let modal = Modal::new(Id::unique(title)).backdrop_color(theme::SHADE).frame(theme::floating(theme::GAP_HUGE));
-    let shown = modal.show(ctx, |ui| {
-        ui.set_width(width);
-        ui.spacing_mut().item_spacing.y = theme::GAP;
-        ui.label(RichText::new(title).font(theme::heading()).color(theme::TEXT_STRONG));
-        ui.add_space(theme::GAP_SMALL);
-        let tallest = ctx.content_rect().height() - 5.0 * theme::GAP_HUGE;
-        ScrollArea::vertical().max_height(tallest).min_scrolled_height(tallest).show(ui, contents);
-    });
-    shown.should_close()
-}
-
-/// The buttons at the foot of a dialog, from right to left.
-pub fn dialog_buttons<R>(ui: &mut Ui, buttons: impl FnOnce(&mut Ui) -> R) -> R {
-    ui.add_space(theme::GAP);
-    ui.spacing_mut().interact_size.y = theme::ROW_LARGE;
-    ui.spacing_mut().button_padding.x = theme::GAP_LARGE;
-    row(ui, |_| {}, buttons).inner
-}
-
-/// A dialog's two buttons. Gives true if the first is clicked, and false for Cancel.
-pub fn accept_or_cancel(ui: &mut Ui, symbol: Icon, verb: &str, can_accept: bool) -> Option<bool> {
-    dialog_buttons(ui, |ui| {
-        let is_accepted = ui.add_enabled_ui(can_accept, |ui| primary_button(ui, symbol, verb)).inner.clicked();
-        (ui.button("Cancel").clicked() || is_accepted).then_some(is_accepted)
-    })
-}
-
-pub fn already_exists(ui: &mut Ui, name: &str) {
-    message(ui, Icon::TriangleAlert, theme::WARNING, &format!("{name} already exists."));
-}
-
 /// Tells a screen reader what is painted in `rect`.
 pub fn describe(ui: &Ui, rect: Rect, salt: impl std::hash::Hash + std::fmt::Debug, text: &str) {
     let response = ui.interact(rect, ui.make_persistent_id(("described", salt)), Sense::hover());
     response.widget_info(|| WidgetInfo::labeled(Role::Label, true, text));
 }
 
-/// A word on a dark pill, for use over the image.
+/// Words on a dark pill, for use over the image. They wrap where they would be cut off.
 pub fn paint_badge(painter: &Painter, anchor: Pos2, align: Align2, text: &str) {
-    let galley = painter.layout_no_wrap(text.to_owned(), theme::small(), theme::TEXT_STRONG);
     let padding = vec2(theme::GAP, theme::GAP_SMALL);
+    let room = (painter.clip_rect().width() - 2.0 * (padding.x + theme::GAP_LARGE)).max(NARROWEST_BADGE);
+    let galley = painter.layout(text.to_owned(), theme::small(), theme::TEXT_STRONG, room);
     let rect: Rect = align.anchor_size(anchor, galley.size() + 2.0 * padding);
     painter.rect_filled(rect, theme::RADIUS, theme::SHADE);
     painter.galley(rect.min + padding, galley, theme::TEXT_STRONG);
+}
+
+/// A small figure that can be read over anything.
+pub fn paint_figure(painter: &Painter, anchor: Pos2, align: Align2, text: impl ToString, color: Color32) {
+    let galley = painter.layout_no_wrap(text.to_string(), theme::small(), color);
+    let rect = align.anchor_size(anchor, galley.size());
+    painter.rect_filled(rect.expand2(vec2(2.0, 0.0)), 2.0, theme::SHADE);
+    painter.galley(rect.min, galley, color);
 }

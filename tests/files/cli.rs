@@ -20,6 +20,11 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         long_edge_shrinks_but_never_enlarges,
         max_bytes_takes_the_highest_quality_that_fits,
         a_missing_libheif_names_its_package,
+        clipped_data_gets_a_note_and_a_photograph_none,
+        a_parameter_without_effect_gets_a_note,
+        an_aspect_is_typed_as_a_ratio,
+        exports_of_the_editor_are_not_inputs,
+        info_rounds_as_a_camera_does[Exiftool],
     ]
 }
 
@@ -166,6 +171,79 @@ fn a_missing_libheif_names_its_package() -> Result<()> {
         let said =
             exits(folder.command().env("HALATION_LIBHEIF", folder.path("absent.so")).args(arguments.split(' ')), 1);
         assert_says(&said.stderr, &["libheif1"]);
+    }
+    Ok(())
+}
+
+fn clipped_data_gets_a_note_and_a_photograph_none() -> Result<()> {
+    let (folder, size) = (with_image(Sample::U16), Size::new(30, 20));
+    for (name, count) in [("dim.tif", 1000.0), ("lit.tif", 4000.0)] {
+        folder.save(name, &image_from(size, 1, Sample::U16, |_, _, _| count / 65535.0));
+    }
+    let cases = [
+        ("lit.tif -f combine:file=dim.tif,op=divide", "from 4 to 4"),
+        ("dim.tif -f combine:file=lit.tif", "from -0.04578 to"),
+        ("dim.tif -f rescale:to_min=-1,to_max=0", "clips them"),
+        ("in.tif -f combine:file=dim.tif,op=divide", "clips them"),
+        ("lit.tif -f combine:file=dim.tif,op=divide --depth 32", ""),
+        ("lit.tif -f combine:file=dim.tif", ""),
+        ("lit.tif -f combine:file=lit.tif", ""),
+        ("in.tif -f exposure:ev=4", ""),
+    ];
+    for (line, note) in cases {
+        let said = folder.run(&format!("apply {line} -o out.tif --overwrite"), 0).stderr;
+        assert!(said.contains(note) && said.contains("clips") != note.is_empty(), "{line}: {said}");
+    }
+    let batch = folder.run("apply dim.tif lit.tif -o out -f combine:file=lit.tif", 0).stderr;
+    assert!(batch.contains("note: dim.tif: the values") && !batch.contains("note: lit.tif"), "{batch}");
+    Ok(())
+}
+
+fn a_parameter_without_effect_gets_a_note() -> Result<()> {
+    let folder = with_image(Sample::U8);
+    let said = |step: &str| folder.run(&format!("apply in.tif -o o.png --overwrite -f {step}"), 0).stderr;
+    assert_says(&said("threshold:method=otsu,level=0.2"), &["`level` has no effect without `method=fixed`"]);
+    assert_says(&said("resize:scale=2,long_edge=9"), &["`scale` has no effect beside `long_edge`"]);
+    assert!(!said("threshold:level=0.2").contains("no effect"));
+    for (filter, param) in filters::ALL.iter().flat_map(|filter| filter.params.iter().map(move |param| (filter, param)))
+    {
+        param.only_for.map(|(choice, option)| filter.param(choice)?.1.parse(option)).transpose()?;
+    }
+    Ok(())
+}
+
+fn an_aspect_is_typed_as_a_ratio() -> Result<()> {
+    let folder = with_image(Sample::U8);
+    folder.write("look.toml", "version = 1\n[[step]]\nfilter = 'crop'\naspect = '4 : 5'");
+    for chain in ["-f crop:aspect=4:5", "-f crop:aspect=4/5,top=0", "-f crop:aspect=8x10", "--chain look.toml"] {
+        folder.run(&format!("apply in.tif -o o.png --overwrite {chain}"), 0);
+        assert_eq!(folder.open("o.png").size(), Size::new(16, 20), "{chain}");
+    }
+    for wrong in ["4:0", "-4:-5", "4:5:6", "4:"] {
+        assert_says(&folder.run(&format!("apply in.tif -o no.png -f crop:aspect={wrong}"), 2).stderr, &["such as 4:5"]);
+    }
+    Ok(())
+}
+
+fn exports_of_the_editor_are_not_inputs() -> Result<()> {
+    let folder = Folder::new();
+    for name in ["shoot/a.png", "shoot/exported/a-edited.png"] {
+        folder.save(name, &smooth(Size::new(8, 8), 3, Sample::U8));
+    }
+    folder.write("shoot/a.png.halation.toml", "version = 1");
+    let said = folder.run("apply shoot -o web", 0);
+    assert!(!said.stderr.contains("files passed over"), "a sidecar is no stray file");
+    assert!(said.stdout.lines().count() == 1 && said.stderr.contains("exported"), "{}", said.stderr);
+    assert_says(&folder.run("apply shoot/exported -o again", 0).stdout, &["a-edited.png"]);
+    Ok(())
+}
+
+fn info_rounds_as_a_camera_does() -> Result<()> {
+    let folder = Folder::new();
+    let path = folder.save("a.jpg", &smooth(Size::new(8, 8), 3, Sample::U8));
+    for (seconds, shown) in [("0.002509", " 1/399 s"), ("0.4", " 0.4 s"), ("0.25", " 1/4 s"), ("30", " 30 s")] {
+        tag(&path, &[&format!("-ExposureTime={seconds}"), "-FocalLength=4.333333333"]);
+        assert_says(&folder.run("info a.jpg", 0).stdout, &[shown, " 4.333 mm"]);
     }
     Ok(())
 }

@@ -14,7 +14,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         match_finds_a_template_and_saves_its_map,
         match_runs_a_chain_over_a_folder_into_csv,
         bench_times_chains_and_drags,
-        doctor_names_the_device
+        doctor_names_the_device,
+        a_threshold_lists_every_match_and_a_cut_is_noted,
     ]
 }
 
@@ -122,5 +123,32 @@ fn bench_times_chains_and_drags() -> Result<()> {
 
 fn doctor_names_the_device() -> Result<()> {
     assert_says(&Folder::new().run("doctor --device cpu", 0).stdout, &["threads", "CUDA", "Interop", "Device   CPU"]);
+    Ok(())
+}
+
+fn a_threshold_lists_every_match_and_a_cut_is_noted() -> Result<()> {
+    let (folder, mark) = (Folder::new(), noise(Size::new(8, 8), 1, Sample::U8));
+    folder.save("mark.png", &mark);
+    for (name, across, down) in [("few.png", 7, 3), ("many.png", 71, 71)] {
+        folder.save(
+            name,
+            &image_from(Size::new(8 * across, 8 * down), 1, Sample::U8, |_, x, y| mark.value(0, x % 8, y % 8)),
+        );
+    }
+    let cases = [
+        ("few.png mark.png --threshold 0.99", 21, false),
+        ("few.png mark.png --threshold 0.99 --count 21", 21, false),
+        ("few.png mark.png --threshold 0.99 --count 20", 20, true),
+        ("few.png mark.png", 10, true),
+        ("many.png mark.png --threshold 0.99", 5000, true),
+    ];
+    for (line, rows, is_cut) in cases {
+        let said = folder.run(&format!("match {line} --csv -"), 0);
+        assert_eq!(
+            (said.stdout.lines().count() - 1, said.stderr.contains("the list is cut")),
+            (rows, is_cut),
+            "{line}"
+        );
+    }
     Ok(())
 }

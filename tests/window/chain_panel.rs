@@ -12,6 +12,10 @@ crate::trials![
     the_picker_tries_a_filter_without_adding_it,
     an_error_shows_on_its_step,
     every_filter_fits_the_panel,
+    the_picker_knows_synonyms_options_and_spellings,
+    a_card_shows_only_what_its_choice_uses,
+    a_new_card_asks_for_its_file,
+    help_lists_second_keys_and_those_of_tools,
 ];
 
 fn a_step_is_switched_off_and_removed() {
@@ -93,4 +97,52 @@ fn every_filter_fits_the_panel() {
         assert_eq!(crate::shell::controls_outside(&editor, sideways), [""; 0], "in {}", filter.id);
         editor.ctrl(Key::Z);
     }
+}
+
+fn the_picker_knows_synonyms_options_and_spellings() {
+    let mut editor = Editor::with_filters(&[]);
+    let cases = [
+        ("opening", "morphology"),
+        ("otsu", "threshold"),
+        ("monochrome", "black_and_white"),
+        ("grayscale", "black_and_white"),
+        ("flat", "combine"),
+        ("lanczos", "resize"),
+        ("erode", "minimum"),
+        ("binarize", "threshold"),
+        ("color grading", "color_grading"),
+    ];
+    for (typed, id) in cases {
+        editor.add_filter(typed);
+        assert_eq!(editor.filter_ids(), [id], "{typed}");
+        editor.ctrl(Key::Z);
+    }
+    editor.key(Key::Slash);
+    editor.type_text("denoise");
+    for id in ["median", "bilateral", "guided", "non_local_means"] {
+        assert!(editor.shows(filters::find(id).unwrap().name), "{id}");
+    }
+}
+
+fn a_card_shows_only_what_its_choice_uses() {
+    let mut editor = Editor::with_filters(&["threshold"]);
+    for (method, shown) in [("Adaptive", [false, true, true]), ("Otsu", [false; 3]), ("Fixed", [true, false, false])] {
+        editor.choose("Method", method);
+        assert_eq!(["Level value", "Radius value", "Offset value"].map(|name| editor.shows(name)), shown, "{method}");
+    }
+}
+
+fn a_new_card_asks_for_its_file() {
+    let editor = Editor::with_filters(&["invert", "combine"]);
+    for words in ["Choose a file, and this filter runs", "Stopped before step 2 · Combine with image", "Halvings value"]
+    {
+        assert!(editor.shows(words), "{words}");
+    }
+}
+
+fn help_lists_second_keys_and_those_of_tools() {
+    let mut editor = Editor::with_filters(&[]);
+    editor.key(Key::F1);
+    assert!(editor.shows("Ctrl+Y") && editor.shows("Erase with the brush") && editor.shows("Swap a crop"));
+    assert!(editor.rect("Close").bottom() < SCREEN.y);
 }

@@ -21,6 +21,8 @@ crate::trials![
     a_batch_needs_no_open_image_and_takes_a_preset,
     a_batch_can_use_each_images_own_edits,
     a_cancelled_batch_resumes_with_its_own_settings,
+    settings_stay_with_their_kind_of_source_and_dialog,
+    a_batch_reports_clipped_data,
 ];
 
 fn export_as(editor: &mut Editor, path: &Path) {
@@ -87,7 +89,7 @@ fn settings_are_remembered_after_a_restart() {
     let mut editor = Editor::open(&sandbox, &[sandbox.flat("next.png", FLAT)]);
     editor.ctrl(Key::E);
     editor.key(Key::Enter);
-    for name in ["photo-edited.tif", "next-edited.tif"] {
+    for name in ["exported/photo-edited.tif", "exported/next-edited.tif"] {
         let written = read(sandbox.path(name));
         assert_eq!((written.size(), written.sample()), (Size::new(150, 100), Sample::U16));
     }
@@ -125,7 +127,7 @@ fn the_preview_is_the_file_and_solves_for_a_size() {
     let words = format!("{:?}", editor.root());
     editor.click("Export");
 
-    let path = sandbox.path("photo-edited.jpg");
+    let path = sandbox.path("exported/photo-edited.jpg");
     let (bytes, images) = (path.metadata().unwrap().len(), [read(sandbox.path("photo.png")), read(&path)]);
     assert!((55_000..=60_000).contains(&bytes) && words.contains(&format!("{:.1} kB", bytes as f64 / 1e3)));
     let [left, same] = [0, 1].map(|side| {
@@ -226,4 +228,37 @@ fn a_batch_needs_no_open_image_and_takes_a_preset() {
     editor.choose("Edits", "Preset: Negative");
     editor.click("Export 1 image");
     assert_eq!(color_of(sandbox.path("out/a.png")), INVERTED);
+}
+
+fn settings_stay_with_their_kind_of_source_and_dialog() {
+    let sandbox = Sandbox::new();
+    crate::specimen::Specimen::new(&sandbox, 128);
+    let mut editor = Editor::open(&sandbox, &[sandbox.flat("shoot/a.png", FLAT)]);
+    editor.ctrl(Key::E);
+    editor.choose("Format", "JPEG");
+    editor.click("Limit the long edge");
+    editor.fill("Long edge", "50");
+    editor.click("Export");
+    open_batch_dialog(&mut editor);
+    editor.click("Export 1 image");
+    assert_eq!(names_in(&sandbox.path("shoot/exported")), ["a-edited.jpg", "a.png"]);
+
+    let mut editor = editor.restart("slide/cells.tif");
+    editor.ctrl(Key::E);
+    editor.key(Key::Enter);
+    let slide = read(sandbox.path("slide/exported/cells-edited.tif"));
+    assert_eq!((slide.size(), slide.sample()), (Size::new(128, 128), Sample::U16));
+}
+
+fn a_batch_reports_clipped_data() {
+    let sandbox = Sandbox::new();
+    crate::specimen::Specimen::new(&sandbox, 128);
+    let mut editor = Editor::open(&sandbox, &[sandbox.path("slide/cells.tif")]);
+    editor.add_filter("combine");
+    editor.fill("Choose File", sandbox.path("flat.tif"));
+    open_batch_dialog(&mut editor);
+    editor.click("Export 1 image");
+    assert!(editor.shows("has notes on 1 image"));
+    editor.click("Batch: 1 written");
+    assert!(editor.shows("this depth clips them"));
 }

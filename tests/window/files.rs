@@ -157,7 +157,7 @@ fn awkward_names_show_and_export() {
         editor.click(&format!("Open {shown}"));
         editor.ctrl(Key::E);
         editor.click("Export");
-        let mut exported = path.with_extension("").into_os_string();
+        let mut exported = path.with_file_name("exported").join(path.file_stem().unwrap()).into_os_string();
         exported.push("-edited.png");
         assert_eq!(color_of(exported), INVERTED);
     }
@@ -178,7 +178,7 @@ fn the_pages_of_a_stack_share_their_edits() {
     assert_eq!(editor.color(), [225; 3]);
     editor.ctrl(Key::E);
     editor.key(Key::Enter);
-    assert_eq!(color_of(sandbox.path("stack-page3-edited.tif")), [225; 3]);
+    assert_eq!(color_of(sandbox.path("exported/stack-page3-edited.tif")), [225; 3]);
 }
 
 fn a_monitor_profile_changes_the_view_and_is_remembered() {

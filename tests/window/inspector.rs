@@ -24,6 +24,8 @@ crate::trials![
     a_float_export_is_what_apply_gives,
     steps_and_versions_are_references_in_every_view,
     a_photograph_is_left_alone,
+    one_click_brings_counts_to_the_scale_of_filters,
+    ratios_are_not_ranked_against_counts,
 ];
 
 /// It fits the canvas at 100%.
@@ -80,7 +82,7 @@ fn value_at(editor: &mut Editor, x: usize, y: usize) -> f64 {
 fn export_float(editor: &mut Editor, name: &str) -> halation::io::Source {
     editor.ctrl(Key::E);
     assert!(editor.shows("this depth clips them"));
-    editor.choose("Depth", "float");
+    editor.choose("Depth", "32-bit float");
     assert!(!editor.shows("this depth clips them"));
     editor.fill("File", editor.sandbox.path(name));
     halation::io::open(&editor.sandbox.path(name)).unwrap()
@@ -121,7 +123,7 @@ fn the_display_changes_neither_data_nor_export() {
     editor.ctrl(Key::E);
     editor.key(Key::Enter);
     let [source, exported] =
-        ["cells", "cells-edited"].map(|name| read(editor.sandbox.path(format!("slide/{name}.tif"))));
+        ["cells", "exported/cells-edited"].map(|name| read(editor.sandbox.path(format!("slide/{name}.tif"))));
     assert!(source.to_interleaved::<u16>() == exported.to_interleaved::<u16>() && editor.chain().steps.is_empty());
 }
 
@@ -135,7 +137,7 @@ fn flattening_keeps_negatives_and_names_a_wrong_size() {
     editor.fill("Choose File", editor.sandbox.path("dark.tif"));
     editor.add_filter("combine");
     editor.fill("Choose File", editor.sandbox.path("flat.tif"));
-    editor.choose("Op", "Divide");
+    editor.choose("Operation", "Divide");
 
     let x = (0..SIDE).find(|&x| specimen.flattened(x, 5) < -0.02).unwrap();
     assert!((value_at(&mut editor, x, 5) - specimen.flattened(x, 5)).abs() < 1e-6);
@@ -385,4 +387,31 @@ fn a_photograph_is_left_alone() {
     assert_eq!(editor.state().requests_sent(), requests, "reading a pixel draws nothing");
     editor.choose("Channel", "Blue");
     assert_eq!(editor.color(), [color[2]; 3]);
+}
+
+fn one_click_brings_counts_to_the_scale_of_filters() {
+    const OFFER: &str = "Rescale to 0..1";
+    let (mut editor, specimen) = bench(&["combine:file=dark.tif", "threshold:level=0.35"]);
+    let [x, y] = specimen.beads[4];
+    assert!(editor.shows("These counts fit 12 bits") && value_at(&mut editor, x + 11, y) == 0.0);
+    editor.click(OFFER);
+    assert_eq!(editor.filter_ids(), ["combine", "rescale", "threshold"]);
+    assert_eq!([value_at(&mut editor, x + 11, y), value_at(&mut editor, 3, 3)], [1.0, 0.0]);
+    assert!(!editor.shows("These counts"));
+    assert!(!bench(FLATTEN).0.shows(OFFER) && !Editor::with_filters(&[]).shows(OFFER));
+
+    let floats = Image::from_interleaved(Size::new(3, 1), 1, &[-400.0_f32, 0.0, 1200.0]).unwrap();
+    let mut editor = Editor::open(&editor.sandbox, &[specimen::save(&editor.sandbox, "signed.tif", floats)]);
+    editor.click(OFFER);
+    assert_eq!([editor.value("from_min"), editor.value("from_max")], ["-400", "1200"]);
+}
+
+fn ratios_are_not_ranked_against_counts() {
+    let (mut editor, _) = bench(&[FLATTEN, &["gaussian"]].concat());
+    open_tab(&mut editor, "Compare");
+    assert!(editor.shows("Since step 2, the values are on another scale"));
+    sweep(&mut editor, "Sigma");
+    assert!(!editor.shows("Closest"));
+    editor.click("Compare with step 2");
+    assert!(editor.shows("0.1 px: Closest") && !editor.shows("on another scale"));
 }

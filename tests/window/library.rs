@@ -2,7 +2,8 @@
 
 use eframe::egui::{Event, Key, Modifiers, Role, Vec2};
 use egui_kittest::kittest::Queryable;
-use halation::chain::Chain;
+use halation::chain::{Chain, Step};
+use halation::pixels::{Image, Size};
 use halation::store::{Folders, Preset};
 
 use crate::editor::{Editor, FLAT, INVERTED, Sandbox};
@@ -17,6 +18,9 @@ crate::trials![
     a_long_filmstrip_lays_out_only_what_is_in_view,
     a_paste_to_many_is_undone_as_one,
     other_text_is_not_pasted,
+    thumbnails_of_data_are_what_a_click_gives,
+    the_filmstrip_follows_crops_and_turns,
+    a_folder_opens_at_a_source_and_not_at_its_export,
 ];
 
 fn hover(editor: &mut Editor, name: &str) {
@@ -48,6 +52,12 @@ fn resting_on_a_preset_tries_it() {
     assert!(editor.filter_ids().is_empty() && !editor.sandbox.path("photo.png.halation.toml").exists());
     hover(&mut editor, "Image");
     assert_eq!(editor.color(), FLAT);
+
+    hover(&mut editor, "Preset Punch");
+    editor.add_filter("invert");
+    assert_eq!(editor.color(), INVERTED, "a pointer that was only left there tries nothing");
+    hover(&mut editor, "Preset Golden hour");
+    assert!(editor.shows("Preview: Golden hour"));
 }
 
 fn a_preset_is_saved_applied_and_deleted() {
@@ -134,6 +144,7 @@ fn a_paste_to_many_is_undone_as_one() {
     editor.settle();
     let pasted = ["transpose invert", "invert", "pad invert"];
     assert_eq!(["a", "b", "c"].map(saved), pasted);
+    assert!(editor.shows("Pasted on 2 images; 1 had these edits already"));
 
     editor.ctrl(Key::Z);
     assert_eq!(["a", "b", "c"].map(saved), ["transpose invert", "", "pad"]);
@@ -147,4 +158,41 @@ fn other_text_is_not_pasted() {
     editor.settle();
     assert!(editor.shows("neither an image nor edits"));
     assert_eq!(editor.filter_ids(), ["invert"]);
+}
+
+fn thumbnails_of_data_are_what_a_click_gives() {
+    let (sandbox, size) = (Sandbox::new(), Size::new(600, 400));
+    let band = |index: usize| [300_u16, 1500, 4000][index % size.width / 200];
+    let counts = Image::from_interleaved(size, 1, &(0..size.area()).map(band).collect::<Vec<_>>()).unwrap();
+    let mut editor = Editor::open(&sandbox, &[crate::specimen::save(&sandbox, "counts.tif", counts)]);
+    for name in ["Preset Cross process", "Preset Faded film"] {
+        editor.click(name);
+        let (small, large) = (thumbnail_color(&editor, name), editor.color());
+        assert!(small.iter().zip(large).all(|(a, b)| a.abs_diff(b) <= 2), "{name}: {small:?}, {large:?}");
+    }
+}
+
+fn the_filmstrip_follows_crops_and_turns() {
+    let sandbox = Sandbox::new();
+    sandbox.image("a.png", [900, 600], |x, y| if x >= 600 && y >= 400 { FLAT } else { INVERTED });
+    let steps = ["rotate:degrees=180", "crop:width=280,height=180"].map(|spec| Step::parse(spec).unwrap());
+    Chain { steps: steps.into() }.save(&sandbox.path("a.png.halation.toml")).unwrap();
+    let editor = Editor::open(&sandbox, &[sandbox.flat("b.png", FLAT)]);
+    assert_eq!(thumbnail_color(&editor, "a.png, edited"), FLAT);
+}
+
+fn a_folder_opens_at_a_source_and_not_at_its_export() {
+    let sandbox = Sandbox::new();
+    for (name, color) in [("a-edited.png", [1; 3]), ("a.png", [2; 3]), ("b.png", FLAT)] {
+        sandbox.flat(name, color);
+    }
+    let mut editor = Editor::open(&sandbox, &[sandbox.path("")]);
+    assert_eq!(editor.color(), [2; 3]);
+    editor.click("b.png");
+    editor.add_filter("invert");
+    editor.ctrl(Key::E);
+    editor.key(Key::Enter);
+    assert!(sandbox.path("exported/b-edited.png").exists());
+    let editor = editor.restart("");
+    assert!(editor.filter_ids() == ["invert"] && !editor.shows("b-edited.png"));
 }

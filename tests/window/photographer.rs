@@ -44,7 +44,7 @@ fn a_shoot_gets_one_look() {
     editor.choose("Format", "TIFF");
     editor.choose("Depth", "16-bit");
     editor.click("Export");
-    let exported = read(sandbox.path("a-edited.tif"));
+    let exported = read(sandbox.path("exported/a-edited.tif"));
     let Size { width, height } = exported.size();
     assert!(exported.sample() == Sample::U16 && (5 * width).abs_diff(4 * height) <= 2);
     assert!(

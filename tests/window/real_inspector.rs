@@ -137,7 +137,7 @@ fn flatten_and_clean(pair: &mut Pair) {
         pair.choose_file("Choose File", file);
         pair.window.await_edit();
         if number == 2 {
-            pair.choose("Op", "Divide");
+            pair.choose("Operation", "Divide");
             pair.window.await_edit();
         }
         pair.click(&format!("Step {number}: Combine with image"));
@@ -214,7 +214,7 @@ fn export_floats(pair: &mut Pair) {
         pair.window.key("ctrl+e");
         pair.twin.ctrl(Key::E);
     });
-    pair.choose("Depth", "float");
+    pair.choose("Depth", "32-bit float");
     pair.click("File");
     pair.enter_path("exported.tif");
     pair.window.await_notice("Exported");

@@ -130,7 +130,7 @@ fn format_1_still_opens() {
     assert_eq!(editor.color(), [94; 3]);
     editor.ctrl(Key::E);
     editor.key(Key::Enter);
-    let exported = read(sandbox.path("photo-edited.tif"));
+    let exported = read(sandbox.path("exported/photo-edited.tif"));
     assert_eq!((exported.size(), exported.sample()), (Size::new(300, 200), Sample::U16));
 }
 

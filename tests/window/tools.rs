@@ -22,6 +22,7 @@ crate::trials![
     a_whole_path_replaces_the_suggested_folder,
     an_unset_list_is_typed,
     the_middle_button_pans_under_a_tool,
+    an_aspect_ratio_travels_to_other_shapes,
 ];
 
 pub fn at(editor: &Editor, x: f32, y: f32) -> Pos2 {
@@ -242,4 +243,17 @@ fn the_middle_button_pans_under_a_tool() {
     }
     editor.settle();
     assert_eq!((editor.color_at(vec2(5.0, 0.0)), editor.value("angle").as_str()), (before, "0"));
+}
+
+fn an_aspect_ratio_travels_to_other_shapes() {
+    let mut editor = Editor::with_filters(&[]);
+    let on_portrait = |editor: &Editor| editor.chain().steps[0].settings.kept_area(Size::new(3024, 4032), 1.0).unwrap();
+    editor.key(Key::C);
+    editor.click("4:5");
+    assert_eq!(on_portrait(&editor), Rect::new(0..3024, 126..3906));
+    drag_handle(&mut editor, "Crop bottom right", vec2(-160.0, -300.0));
+    assert_eq!(on_portrait(&editor).size(), Size::new(1512, 1890), "half as large as it could be, on either image");
+    editor.key(Key::Enter);
+    editor.fill("Aspect value", "3:2");
+    assert_eq!(editor.value("aspect"), "1.5");
 }

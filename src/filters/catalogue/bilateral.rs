@@ -5,7 +5,7 @@ pub static FILTER: Filter = Filter {
     id: "bilateral",
     name: "Bilateral",
     group: Group::Detail,
-    summary: "Averages the neighbours that are both near and of a like colour, which smooths noise and keeps edges.",
+    summary: "Averages the neighbours that are both near and of a like colour, which denoises and keeps edges.",
     params: &[
         Param::number(
             "radius",

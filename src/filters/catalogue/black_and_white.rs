@@ -12,7 +12,7 @@ pub static FILTER: Filter = Filter {
     id: "black_and_white",
     name: "Black and white",
     group: Group::Color,
-    summary: "Makes a grey image of the same Rec. 709 luminance, with each of the HSL mixer's bands exposed separately.",
+    summary: "Makes a monochrome (greyscale) image of the same Rec. 709 luminance, with each of the HSL mixer's bands exposed separately.",
     params: params!("red" "orange" "yellow" "green" "aqua" "blue" "purple" "magenta"),
     lower,
 };

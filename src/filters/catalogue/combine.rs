@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::filters::Role;
 use crate::pixels::Sample;
 use crate::plan::Kernel;
 
@@ -12,17 +13,20 @@ pub static FILTER: Filter = Filter {
             "file",
             Kind::File { extensions: &[] },
             "A second image of the same size, grey or RGB. Its values are taken as they are stored, and beside an integer image a count is one code.",
-        ),
+        )
+        .role(Role::Calibration),
         Param::choice(
             "op",
             &["subtract", "add", "multiply", "divide", "difference", "min", "max", "and", "or", "xor"],
             "Division by zero gives 0. Bitwise operations act on codes at the source's depth.",
-        ),
+        )
+        .label("Operation"),
         Param::number(
             "shift",
             Number::range(-31.0, 31.0).slider(-8.0, 8.0).whole().default(0.0),
-            "Each step halves the result.",
-        ),
+            "How many times the result is halved. Below 0, it is doubled.",
+        )
+        .label("Halvings"),
     ],
     lower,
 };

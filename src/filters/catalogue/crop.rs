@@ -12,14 +12,20 @@ pub static FILTER: Filter = Filter {
     group: Group::Geometry,
     summary: "Keeps a rectangle of whole pixels, given in shares that suit any image, or in pixels. It stops at the image's edges.",
     params: &[
-        Param::number("left", TRIM, "The share of the width to remove on the left.").role(Role::Trim(0)),
-        Param::number("top", TRIM, "The share of the height to remove above.").role(Role::Trim(1)),
-        Param::number("right", TRIM, "The share of the width to remove on the right.").role(Role::Trim(2)),
-        Param::number("bottom", TRIM, "The share of the height to remove below.").role(Role::Trim(3)),
+        Param::number("left", TRIM, "The share of the width to remove on the left.")
+            .replaced_by(&["x"])
+            .role(Role::Trim(0)),
+        Param::number("top", TRIM, "The share of the height to remove above.").replaced_by(&["y"]).role(Role::Trim(1)),
+        Param::number("right", TRIM, "The share of the width to remove on the right.")
+            .replaced_by(&["width"])
+            .role(Role::Trim(2)),
+        Param::number("bottom", TRIM, "The share of the height to remove below.")
+            .replaced_by(&["height"])
+            .role(Role::Trim(3)),
         Param::number(
             "aspect",
             Number::range(0.01, 100.0).slider(0.4, 2.5).logarithmic(),
-            "Width over height. If set, the rectangle shrinks around its centre to this shape.",
+            "Width over height, such as 0.8 or 4:5. If set, the rectangle shrinks around its centre to this shape.",
         )
         .role(Role::Aspect),
         Param::number("x", START, "The first column, in place of `left`.").advanced().role(Role::Span(0)),

@@ -5,7 +5,7 @@ pub static FILTER: Filter = Filter {
     id: "curves",
     name: "Curves",
     group: Group::Tone,
-    summary: "Maps values through a cubic that passes through its points, never overshoots, and is flat beyond its ends.",
+    summary: "Maps values through a cubic that passes through its points, never overshoots, and is constant beyond its ends.",
     params: &[
         Param::new(
             "rgb",

@@ -5,7 +5,7 @@ pub static FILTER: Filter = Filter {
     id: "guided",
     name: "Guided smoothing",
     group: Group::Detail,
-    summary: "Smooths each channel but keeps its edges, with the guided filter, in a time that does not grow with the radius.",
+    summary: "Smooths or denoises each channel but keeps its edges, with the guided filter, in a time that does not grow with the radius.",
     params: &[
         Param::number(
             "radius",

@@ -4,7 +4,7 @@ pub static FILTER: Filter = Filter {
     id: "hue_saturation",
     name: "Hue and saturation",
     group: Group::Color,
-    summary: "Turns colours around the grey axis, and moves them towards or away from their luma.",
+    summary: "Turns colours around the grey axis, and desaturates or saturates them around their luma.",
     params: &[
         Param::number("hue", Number::range(-180.0, 180.0).default(0.0).unit("°"), "At 120, red becomes green."),
         Param::number(

@@ -4,7 +4,7 @@ pub static FILTER: Filter = Filter {
     id: "median",
     name: "Median",
     group: Group::Blur,
-    summary: "Takes the exact median, or any percentile, of a square window in each channel. NaN sorts last.",
+    summary: "Takes the exact median, or any percentile, of a square window in each channel, to denoise or despeckle it of hot pixels. NaN sorts last.",
     params: &[
         Param::number("radius", Number::pixels(0.0, 250.0).default(1.0), "The window is 2 x radius + 1 pixels square.")
             .replaced_by(&["size"]),

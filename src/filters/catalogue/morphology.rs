@@ -6,7 +6,7 @@ pub static MAXIMUM: Filter = Filter {
     id: "maximum",
     name: "Maximum (dilate)",
     group: Group::Data,
-    summary: "Takes the greatest sample of a window, skipping NaN, in a time that does not grow with its size.",
+    summary: "Dilates: takes the greatest sample of a window, skipping NaN, in a time that does not grow with its size.",
     params: EXTREME_PARAMS,
     lower: |input, settings, context| extreme(input, settings, context, Reduce::Max),
 };
@@ -15,7 +15,7 @@ pub static MINIMUM: Filter = Filter {
     id: "minimum",
     name: "Minimum (erode)",
     group: Group::Data,
-    summary: "Takes the least sample of a window, skipping NaN, in a time that does not grow with its size.",
+    summary: "Erodes: takes the least sample of a window, skipping NaN, in a time that does not grow with its size.",
     params: EXTREME_PARAMS,
     lower: |input, settings, context| extreme(input, settings, context, Reduce::Min),
 };
@@ -24,13 +24,14 @@ pub static FILTER: Filter = Filter {
     id: "morphology",
     name: "Morphology",
     group: Group::Data,
-    summary: "Opens, closes or outlines shapes with a rectangle.",
+    summary: "Takes the opening, the closing or the outline of shapes, with a rectangle.",
     params: &[
         Param::choice(
             "op",
             &["open", "close", "tophat", "gradient"],
             "`open` removes bright specks and `close` dark ones. `tophat` is the image minus its opening, and `gradient` is maximum minus minimum; these two keep alpha.",
-        ),
+        )
+        .label("Operation"),
         RADIUS,
         WIDTH,
         HEIGHT,

@@ -5,7 +5,7 @@ pub static FILTER: Filter = Filter {
     id: "non_local_means",
     name: "Non-local means",
     group: Group::Detail,
-    summary: "Removes noise by averaging the neighbours whose surroundings look alike, which keeps fine texture.",
+    summary: "Denoises (NLM): removes noise by averaging the neighbours whose surroundings look alike, which keeps fine texture.",
     params: &[
         Param::number(
             "strength",

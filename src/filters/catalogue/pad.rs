@@ -20,7 +20,7 @@ pub static FILTER: Filter = Filter {
             Number::range(-1e9, 1e9).slider(0.0, 1.0).default(0.0),
             "For `constant`, the value of every channel, alpha included.",
         )
-        .advanced(),
+        .only_for("mode", "constant"),
     ],
     lower,
 };

@@ -7,7 +7,7 @@ pub static FILTER: Filter = Filter {
     id: "palette",
     name: "Palette",
     group: Group::Color,
-    summary: "Looks up each channel's integer code in a table of colours. Grey becomes RGB.",
+    summary: "Gives false colour: looks up each channel's integer code in a table of colours. Grey becomes RGB.",
     params: &[
         Param::choice(
             "map",

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::filters::Role;
 
 const LEVEL: Number = Number::range(-1e12, 1e12).slider(0.0, 1.0);
 
@@ -6,15 +7,17 @@ pub static FILTER: Filter = Filter {
     id: "rescale",
     name: "Rescale values",
     group: Group::Data,
-    summary: "Maps one range of values linearly onto another, such as 32-bit counts onto 0..1.",
+    summary: "Normalises: maps one range of values linearly onto another, such as 12-bit or 32-bit counts onto 0..1.",
     params: &[
         Param::flag("auto", false, "Take the range from the least and greatest finite colour sample."),
-        Param::number("from_min", LEVEL, "Becomes `to_min`. If unset, 0, or for counts and `auto` the least sample."),
+        Param::number("from_min", LEVEL, "Becomes `to_min`. If unset, 0, or for counts and `auto` the least sample.")
+            .role(Role::ScaleEnd(0)),
         Param::number(
             "from_max",
             LEVEL,
             "Becomes `to_max`. If unset, 1, or for counts and `auto` the greatest sample.",
-        ),
+        )
+        .role(Role::ScaleEnd(1)),
         Param::number("to_min", LEVEL.default(0.0), "The low end of the result."),
         Param::number("to_max", LEVEL.default(1.0), "The high end of the result."),
     ],

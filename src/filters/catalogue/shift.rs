@@ -9,8 +9,8 @@ pub static FILTER: Filter = Filter {
     group: Group::Geometry,
     summary: "Takes a bilinear sample at (x + dx, y + dy), which moves the picture by a fraction of a pixel or more.",
     params: &[
-        Param::number("dx", DISTANCE, "Positive moves the picture left."),
-        Param::number("dy", DISTANCE, "Positive moves the picture up."),
+        Param::number("dx", DISTANCE, "Positive moves the picture left.").label("Leftward"),
+        Param::number("dy", DISTANCE, "Positive moves the picture up.").label("Upward"),
         BORDER,
     ],
     lower,

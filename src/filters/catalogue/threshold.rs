@@ -10,24 +10,27 @@ pub static FILTER: Filter = Filter {
     id: "threshold",
     name: "Threshold",
     group: Group::Detail,
-    summary: "Makes a grey image that is white where Rec. 709 luma is above a level, and black elsewhere.",
+    summary: "Binarises: makes a grey image that is white where Rec. 709 luma is above a level, and black elsewhere.",
     params: &[
         Param::choice(
             "method",
             &["fixed", "adaptive", "otsu"],
             "One level everywhere; one that follows the mean around each pixel, for uneven light; or the one that best parts the histogram in two.",
         ),
-        Param::number("level", LEVEL.slider(0.0, 1.0).default(0.5), "For `fixed`, the greatest luma that is black."),
+        Param::number("level", LEVEL.slider(0.0, 1.0).default(0.5), "For `fixed`, the greatest luma that is black.")
+            .only_for("method", "fixed"),
         Param::number(
             "radius",
             Number::pixels(1.0, 500.0).default(25.0),
             "For `adaptive`, the mean is over 2 x radius + 1 pixels square, mirrored at the border.",
-        ),
+        )
+        .only_for("method", "adaptive"),
         Param::number(
             "offset",
             LEVEL.slider(-0.2, 0.2).default(0.03),
             "For `adaptive`, how far the level lies below the mean.",
-        ),
+        )
+        .only_for("method", "adaptive"),
     ],
     lower,
 };

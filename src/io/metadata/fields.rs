@@ -41,6 +41,33 @@ pub fn text(fields: &[Field], tag: Tag) -> Option<String> {
     Some(String::from_utf8_lossy(lines.first()?).trim().to_owned())
 }
 
+/// With its unit, and a fraction rounded as a camera shows it.
+pub fn readable(field: &Field) -> String {
+    let rounded = |value: f64| (1e3 * value).round();
+    let value = match &field.value {
+        Value::Rational(list) if field.tag.context() == Context::Exif && list.iter().all(|part| part.denom > 0) => {
+            let round = |part: &Rational| match part.to_f64() {
+                seconds if field.tag == Tag::ExposureTime && seconds > 0.0 && seconds < 0.3 => {
+                    Rational { num: 1, denom: seconds.recip().round() as u32 }
+                }
+                value if (0.1..1e6).contains(&value) => Rational { num: rounded(value) as u32, denom: 1000 },
+                _ => *part,
+            };
+            match list.iter().map(round).collect::<Vec<_>>() {
+                list if field.tag == Tag::ExposureTime && list.first().is_some_and(|time| time.num > 1) => {
+                    return format!("{} s", list[0].to_f64());
+                }
+                list => Value::Rational(list),
+            }
+        }
+        Value::SRational(list) if list.iter().all(|part| part.to_f64().abs() < 1e6) => Value::SRational(
+            list.iter().map(|part| SRational { num: rounded(part.to_f64()) as i32, denom: 1000 }).collect(),
+        ),
+        other => other.clone(),
+    };
+    new(field.tag, value).display_value().with_unit(()).to_string()
+}
+
 /// Whether a field still holds once the pixels are decoded, edited and stored anew.
 pub fn survives_editing(field: &Field) -> bool {
     const DOCUMENT_NAME: u16 = 269;

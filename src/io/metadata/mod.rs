@@ -140,9 +140,7 @@ impl Metadata {
     /// Each EXIF tag's name and value, for people to read.
     pub fn exif_entries(&self) -> Vec<(String, String)> {
         let named = self.exif.iter().filter(|field| field.tag.description().is_some() && field.ifd_num == In::PRIMARY);
-        let show = |field: &Field| {
-            fields::text(&self.exif, field.tag).unwrap_or_else(|| field.display_value().with_unit(()).to_string())
-        };
+        let show = |field: &Field| fields::text(&self.exif, field.tag).unwrap_or_else(|| fields::readable(field));
         named.map(|field| (field.tag.to_string(), show(field))).collect()
     }
 

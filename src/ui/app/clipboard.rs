@@ -97,9 +97,11 @@ impl App {
         let pasted = |own: &Chain| if with_geometry { chain.clone() } else { chain.with_geometry_of(own) };
         let lengths = images.iter().filter_map(|image| Some(pasted(records.get(image)?.history.settled()).steps.len()));
         check_length(lengths.max().unwrap_or(0))?;
-        records.change(&images, "Paste edits", is_shared, pasted);
+        let changed = records.change(&images, "Paste edits", is_shared, pasted);
         if is_shared {
-            self.notices.inform(format!("Pasted on {}", text::count(images.len(), "image")));
+            let rest =
+                (changed < images.len()).then(|| format!("; {} had these edits already", images.len() - changed));
+            self.notices.inform(format!("Pasted on {}{}", text::count(changed, "image"), rest.unwrap_or_default()));
         }
         Ok(())
     }

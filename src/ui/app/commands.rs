@@ -173,6 +173,7 @@ impl App {
             files: if is_selection { self.workspace.targets() } else { self.workspace.files().to_vec() },
             is_selection,
             folder: self.working_folder(),
+            source: self.workspace.source().cloned(),
             chain: self.chain().cloned(),
             own_chains: self.workspace.records.chains(),
             presets: presets.collect(),

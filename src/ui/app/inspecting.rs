@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::App;
 use super::editing::with_extension;
 use crate::chain::Chain;
-use crate::engine::{Engine, Pattern, Progress};
+use crate::engine::{Engine, Pattern, Progress, Search};
 use crate::export::{self, Finder, Findings};
 
 use crate::io;
@@ -176,5 +176,8 @@ fn save_csv(all: &[Findings], chosen: PathBuf) -> Result<String> {
     let path = with_extension(chosen, "csv")?;
     io::atomic::replace(&path, Findings::csv(all).as_bytes())?;
     let rows = text::count(all.iter().map(|findings| findings.matches.len()).sum(), "row");
-    Ok(format!("Saved {rows} for {} in {}", text::count(all.len(), "image"), text::readable(path)))
+    let cut = all.iter().filter(|findings| findings.matches.len() == Search::USUAL_LIMIT).count();
+    let note = format!("\nFor {}, the list stops at the best {}.", text::count(cut, "image"), Search::USUAL_LIMIT);
+    let note = if cut > 0 { &note } else { "" };
+    Ok(format!("Saved {rows} for {} in {}{note}", text::count(all.len(), "image"), text::readable(path)))
 }

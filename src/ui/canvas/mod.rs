@@ -116,8 +116,10 @@ impl Canvas {
             self.trace(ui, preview, frame, right);
         }
         let inner = rect.shrink(theme::GAP_LARGE);
-        let stopped = preview.step_failure().and_then(|failure| preview.sent()?.chain.steps.get(failure.step));
-        let stopped = stopped.map(|step| format!("Stopped before {}", step.settings.filter().name));
+        let stopped = preview.step_failure().and_then(|failure| {
+            let filter = preview.sent()?.chain.steps.get(failure.step)?.settings.filter();
+            Some(format!("Stopped before step {} · {}", failure.step + 1, filter.name))
+        });
         if let Some(tag) = labels.trial.or(stopped.as_deref()) {
             widgets::paint_badge(ui.painter(), inner.center_top(), Align2::CENTER_TOP, tag);
             widgets::describe(ui, Rect::from_pos(inner.center_top()), "tag", tag);

@@ -17,7 +17,7 @@ pub fn show(ui: &mut Ui, param: &Param, colors: &[[u8; 3]]) -> Option<Edit> {
     ui.spacing_mut().interact_size.x = theme::ROW_LARGE;
     ui.horizontal_wrapped(|ui| {
         for (index, color) in edited.iter_mut().enumerate() {
-            let name = format!("{} {}", text::label(param.name), index + 1);
+            let name = format!("{} {}", text::name_of(param), index + 1);
             let hex = format!("#{}", Value::Colors(vec![*color]));
             ui.color_edit_button_srgb(color).accessible_name(name).on_hover_text(hex);
         }

@@ -40,7 +40,7 @@ pub fn show(
     state.selected = state.selected.filter(|&index| index < points.len());
 
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::click_and_drag());
-    response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, format!("{} curve", text::label(param.name))));
+    response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, format!("{} curve", text::name_of(param))));
     let plot = Plot(rect.shrink(theme::GAP));
     interact(ui, &response, plot, &mut points, &mut state);
 
@@ -73,7 +73,7 @@ fn tabs(ui: &mut Ui, curves: &[(&Param, Option<&Value>)], state: &mut State) -> 
         for (tab, &(param, value)) in curves.iter().enumerate() {
             let is_open = state.tab == tab;
             let tint = if is_open || is_edited(param, value) { color(param) } else { theme::TEXT_WEAK };
-            let button = Button::selectable(is_open, RichText::new(text::label(param.name)).color(tint));
+            let button = Button::selectable(is_open, RichText::new(text::name_of(param)).color(tint));
             if ui.add(button).clicked() {
                 *state = State { tab, ..State::default() };
             }

@@ -10,7 +10,7 @@ use crate::filters::Param;
 use crate::ui::{text, theme, widgets};
 
 pub fn show(ui: &mut Ui, param: &Param, path: Option<&Path>) -> Option<Edit> {
-    let name = text::label(param.name);
+    let name = text::name_of(param);
     let trailing = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = theme::GAP_SMALL;
         let is_cleared = path.is_some() && widgets::icon_button(ui, Icon::X, &format!("Clear {name}")).clicked();

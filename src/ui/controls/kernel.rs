@@ -81,7 +81,7 @@ fn cells(
             let id = ui.make_persistent_id(index);
             let mut cell = ui.new_child(UiBuilder::new().scope_id(id).max_rect(rect).layout(layout));
             cell.shrink_clip_rect(rect.expand(1.0));
-            let name = format!("{} {}", text::label(param.name), place(index));
+            let name = format!("{} {}", text::name_of(param), place(index));
             if let Some(typed) = number::field(&mut cell, &name, &tap, Some(value)) {
                 edited = Some(typed.map(|typed| [&taps[..index], &[typed], &taps[index + 1..]].concat()));
             }

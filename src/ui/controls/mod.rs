@@ -36,7 +36,8 @@ impl From<Result<Value>> for Edit {
 
 pub fn show(ui: &mut Ui, settings: &Settings, histogram: Option<&Histogram>) -> Option<(&'static Param, Edit)> {
     let is_curve = |param: &Param| matches!(param.kind, Kind::Curve);
-    let (curves, others): (Vec<_>, Vec<_>) = settings.iter().partition(|(param, _)| is_curve(param));
+    let (curves, others): (Vec<_>, Vec<_>) =
+        settings.iter().filter(|(param, _)| settings.applies(param)).partition(|(param, _)| is_curve(param));
     let mut edit = if curves.is_empty() { None } else { curve::show(ui, &curves, histogram) };
 
     let (advanced, plain): (Vec<_>, Vec<_>) = others.into_iter().partition(|(param, _)| param.advanced);
@@ -111,7 +112,7 @@ pub fn more(ui: &mut Ui, noun: &str) -> bool {
 }
 
 pub fn show_one(ui: &mut Ui, param: &Param, value: Option<&Value>) -> Option<Edit> {
-    let name = text::label(param.name);
+    let name = text::name_of(param);
     match (param.kind, value) {
         (Kind::Number(number), Some(&Value::Number(value))) => number::show(ui, param, &number, Some(value)),
         (Kind::Number(number), _) => number::show(ui, param, &number, None),
@@ -143,12 +144,12 @@ pub fn show_one(ui: &mut Ui, param: &Param, value: Option<&Value>) -> Option<Edi
 }
 
 fn name_label(ui: &mut Ui, param: &Param) {
-    ui.add(Label::new(text::label(param.name)).truncate()).on_hover_text(text::prose(param.help));
+    ui.add(Label::new(text::name_of(param)).truncate()).on_hover_text(text::prose(param.help));
 }
 
 /// The row of a list that has no value yet.
 fn offer(ui: &mut Ui, param: &Param, first: Value) -> Option<Edit> {
-    let name = format!("Set {}", text::label(param.name));
+    let name = format!("Set {}", text::name_of(param));
     let set = |ui: &mut Ui| widgets::button(ui, Icon::Plus, "Set").accessible_name(name).clicked();
     widgets::row(ui, |ui| name_label(ui, param), set).inner.then_some(Edit::Set(first))
 }
@@ -159,7 +160,7 @@ fn ask_for_numbers(ui: &mut Ui, param: &Param) -> Option<Edit> {
     let mut typed: String = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_default();
     let field = TextEdit::singleline(&mut typed).hint_text("Type numbers").desired_width(CHOICE_WIDTH - theme::GAP);
     let field =
-        widgets::row(ui, |ui| name_label(ui, param), |ui| ui.add(field)).inner.accessible_name(text::label(param.name));
+        widgets::row(ui, |ui| name_label(ui, param), |ui| ui.add(field)).inner.accessible_name(text::name_of(param));
     let edit = (field.lost_focus() && !typed.trim().is_empty()).then(|| param.parse(&typed.replace(", ", " ")).into());
     if !matches!(edit, Some(Edit::Set(_))) {
         ui.data_mut(|data| data.insert_temp(id, typed));
@@ -171,7 +172,7 @@ fn ask_for_numbers(ui: &mut Ui, param: &Param) -> Option<Edit> {
 fn list_header(ui: &mut Ui, param: &Param, tools: impl FnOnce(&mut Ui) -> Option<Value>) -> Option<Edit> {
     let trailing = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = 0.0;
-        let is_cleared = widgets::icon_button(ui, Icon::X, &format!("Clear {}", text::label(param.name))).clicked();
+        let is_cleared = widgets::icon_button(ui, Icon::X, &format!("Clear {}", text::name_of(param))).clicked();
         ui.add_space(theme::GAP_SMALL);
         tools(ui).map(Edit::Set).or(is_cleared.then_some(Edit::Reset))
     };
@@ -181,7 +182,7 @@ fn list_header(ui: &mut Ui, param: &Param, tools: impl FnOnce(&mut Ui) -> Option
 /// Minus, a count and plus, for a layout from the right. Returns the new count.
 fn stepper(ui: &mut Ui, param: &Param, noun: &str, count: usize, most: usize) -> Option<usize> {
     let button = |ui: &mut Ui, icon, verb: &str, is_enabled| {
-        let name = format!("{}: {verb} a {noun}", text::label(param.name));
+        let name = format!("{}: {verb} a {noun}", text::name_of(param));
         ui.add_enabled_ui(is_enabled, |ui| widgets::icon_button(ui, icon, &name).clicked()).inner
     };
     let more = button(ui, Icon::Plus, "add", count < most);

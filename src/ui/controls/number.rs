@@ -12,7 +12,7 @@ use crate::filters::{Kind, Number, Param, Value};
 use crate::ui::{text, theme, widgets};
 
 pub fn show(ui: &mut Ui, param: &Param, number: &Number, value: Option<f64>) -> Option<Edit> {
-    let name = text::label(param.name);
+    let name = text::name_of(param);
     let trailing = |ui: &mut Ui| {
         let widgets = &mut ui.visuals_mut().widgets;
         widgets.inactive.weak_bg_fill = Color32::TRANSPARENT;

@@ -6,6 +6,7 @@ use eframe::egui::{Context, Ui};
 use lucide_icons::Icon;
 
 use super::desktop::{Asking, Question, Want};
+use super::modal;
 use super::path_field::PathField;
 use crate::ui::action::{Action, Actions};
 use crate::ui::background::Task;
@@ -43,7 +44,7 @@ impl Chooser {
                 trace::event("typing", || self.question.title.into());
             }
         }
-        let is_dismissed = widgets::dialog(ctx, self.question.title, 520.0, |ui| {
+        let is_dismissed = modal::show(ctx, self.question.title, 520.0, |ui| {
             let typed = if self.native.is_some() { self.show_waiting(ui) } else { self.show_field(ui) };
             answer = answer.take().or(typed);
         });
@@ -54,7 +55,7 @@ impl Chooser {
 
     fn show_waiting(&mut self, ui: &mut Ui) -> Option<Vec<PathBuf>> {
         ui.label("Choose in the file dialog.");
-        widgets::dialog_buttons(ui, |ui| {
+        modal::buttons(ui, |ui| {
             if ui.button("Type a path instead").clicked() {
                 self.native = None;
             }
@@ -68,7 +69,7 @@ impl Chooser {
         let path = self.typed.path();
         let replaced = path.as_ref().filter(|path| matches!(self.question.want, Want::NewFile(_)) && path.is_file());
         match replaced {
-            Some(path) => widgets::already_exists(ui, &text::file_name(path)),
+            Some(path) => modal::already_exists(ui, &text::file_name(path)),
             None => {
                 _ = ui.label(widgets::caption(format!(
                     "Type or paste a path. ~{MAIN_SEPARATOR_STR} is your home folder."
@@ -77,7 +78,7 @@ impl Chooser {
         }
         let is_entered = is_entered && replaced.is_none();
         let verb = if replaced.is_some() { "Replace" } else { "OK" };
-        match widgets::accept_or_cancel(ui, Icon::Check, verb, path.is_some()) {
+        match modal::accept_or_cancel(ui, Icon::Check, verb, path.is_some()) {
             Some(false) => Some(Vec::new()),
             accepted => path.filter(|_| accepted.is_some() || is_entered).map(|path| vec![path]),
         }

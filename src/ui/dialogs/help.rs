@@ -2,6 +2,7 @@
 
 use eframe::egui::{Context, Ui};
 
+use super::modal;
 use crate::ui::command::Command;
 use crate::ui::{theme, widgets};
 
@@ -11,6 +12,9 @@ const GESTURES: &[(&str, &str)] = &[
     ("Pan", "Drag"),
     ("Pan while a tool is in use", "Space+drag"),
     ("Put a tool down", "Enter, Escape"),
+    ("Swap a crop's width and height", "X"),
+    ("Make the brush smaller, or larger", "[, ]"),
+    ("Erase with the brush", "E, or hold Alt"),
     ("Switch between fit and 100%", "Double-click"),
     ("Reset a slider", "Double-click"),
     ("Move a slider finely", "Shift+drag"),
@@ -22,11 +26,12 @@ const GESTURES: &[(&str, &str)] = &[
 
 /// Returns whether it stays open.
 pub fn show(ctx: &Context) -> bool {
-    let keys = Command::all().map(|command| (command.title(), command.shortcut_text(ctx)));
+    let keys =
+        Command::all().map(|command| (command.title(), command.shortcut_texts(ctx).collect::<Vec<_>>().join(", ")));
     let gestures = GESTURES.iter().map(|&(effect, gesture)| (effect, gesture.to_owned()));
     let lines: Vec<_> = keys.filter(|(_, keys)| !keys.is_empty()).chain(gestures).collect();
     let mut is_closed = false;
-    let is_dismissed = widgets::dialog(ctx, Command::Shortcuts.title(), 700.0, |ui| {
+    let is_dismissed = modal::show(ctx, Command::Shortcuts.title(), 700.0, |ui| {
         ui.spacing_mut().item_spacing = [2.0 * theme::GAP_HUGE, 0.0].into();
         ui.columns(2, |columns| {
             columns.iter_mut().for_each(|ui| ui.spacing_mut().interact_size.y = theme::ROW - 6.0);
@@ -36,7 +41,7 @@ pub fn show(ctx: &Context) -> bool {
                 }
             }
         });
-        is_closed = widgets::dialog_buttons(ui, |ui| ui.button("Close").clicked());
+        is_closed = modal::buttons(ui, |ui| ui.button("Close").clicked());
     });
     !is_closed && !is_dismissed
 }

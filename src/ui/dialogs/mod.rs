@@ -4,6 +4,7 @@ pub mod chooser;
 pub mod desktop;
 mod gpu_memory;
 mod help;
+pub mod modal;
 pub mod path_field;
 pub mod picker;
 pub mod prompts;
@@ -40,6 +41,7 @@ impl Overlay {
             note: command.shortcut_text(ctx),
             summary: "",
             alias: "",
+            details: Vec::new(),
         };
         let offered = Command::all().filter(|&command| commands.allows(command) && command != Command::Palette);
         Self::Palette(Search::new(Command::Palette.title(), offered.map(item).collect()))

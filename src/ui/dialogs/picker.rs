@@ -3,7 +3,8 @@
 use lucide_icons::Icon;
 
 use super::search::{Item, Search};
-use crate::filters::{self, Filter, Group};
+use crate::filters::{self, Filter, Group, Kind, Param};
+use crate::ui::text;
 
 pub fn new() -> Search<&'static Filter> {
     let of_group = |group| filters::ALL.iter().copied().filter(move |filter| filter.group == group);
@@ -14,8 +15,18 @@ pub fn new() -> Search<&'static Filter> {
         note: filter.group.name().to_owned(),
         summary: filter.summary,
         alias: filter.id,
+        details: details(filter),
     };
     Search::new("Find a filter", Group::ALL.into_iter().flat_map(of_group).map(item).collect())
+}
+
+/// The names of its parameters and their options, and then their help.
+fn details(filter: &Filter) -> Vec<String> {
+    let names = |param: &Param| {
+        let options = if let Kind::Choice(options) = param.kind { options } else { &[] };
+        format!("{} {} {} ", param.name, text::name_of(param), options.join(" "))
+    };
+    vec![filter.params.iter().map(names).collect(), filter.params.iter().flat_map(|param| [param.help, " "]).collect()]
 }
 
 fn icon(group: Group) -> Icon {

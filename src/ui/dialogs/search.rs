@@ -20,6 +20,8 @@ pub struct Item<T> {
     pub summary: &'static str,
     /// Another name that finds it.
     pub alias: &'static str,
+    /// More text that finds it, the more telling first.
+    pub details: Vec<String>,
 }
 
 pub struct Search<T> {
@@ -39,14 +41,22 @@ pub enum Outcome<T> {
 
 impl<T> Item<T> {
     /// Lower is better, and `None` is no match.
-    fn rank(&self, query: &str) -> Option<u8> {
-        let names = format!("{} {}", self.name, self.alias).to_lowercase();
-        let all = format!("{names} {} {}", self.note, self.summary).to_lowercase().replace("colour", "colour color");
+    fn rank(&self, query: &str) -> Option<usize> {
+        let (names, query) = (plain(&format!("{} {}", self.name, self.alias)), plain(query));
+        let is_exact = plain(self.name) == query || (!query.is_empty() && plain(self.alias) == query);
         let has_words = |text: &str| query.split_whitespace().all(|word| text.contains(word));
-        let is_exact = self.name.eq_ignore_ascii_case(query) || (!query.is_empty() && self.alias == query);
-        let tests = [is_exact, names.starts_with(query), has_words(&names), has_words(&all)];
-        tests.iter().position(|&passed| passed).map(|rank| rank as u8)
+        let more = [&self.note, self.summary].into_iter().chain(self.details.iter().map(String::as_str));
+        let widening = more.scan(names.clone(), |text, more| {
+            *text += &format!(" {}", plain(more));
+            Some(has_words(text))
+        });
+        [is_exact, names.starts_with(&query), has_words(&names)].into_iter().chain(widening).position(|passed| passed)
     }
+}
+
+/// In lower case, and one spelling.
+fn plain(text: &str) -> String {
+    text.to_lowercase().replace("color", "colour").replace("gray", "grey").replace("iz", "is")
 }
 
 impl<T: Copy> Search<T> {
@@ -55,8 +65,8 @@ impl<T: Copy> Search<T> {
     }
 
     fn matches(&self) -> Vec<&Item<T>> {
-        let query = self.query.trim().to_lowercase();
-        let mut ranked: Vec<_> = self.items.iter().filter_map(|item| Some((item.rank(&query)?, item))).collect();
+        let query = self.query.trim();
+        let mut ranked: Vec<_> = self.items.iter().filter_map(|item| Some((item.rank(query)?, item))).collect();
         ranked.sort_by_key(|(rank, _)| *rank);
         ranked.into_iter().map(|(_, item)| item).collect()
     }

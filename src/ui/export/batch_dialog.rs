@@ -8,12 +8,14 @@ use anyhow::{Context as _, Result};
 use eframe::egui::{Context, Key, Modifiers, Ui};
 use lucide_icons::Icon;
 
-use super::{Answer, form, item_list};
+use super::{Answer, form, item_list, kind_of};
 use crate::chain::Chain;
-use crate::export::{Action as Planned, Batch, Existing, Item, Job, NamePattern, Target};
+use crate::export::{Action as Planned, Batch, Existing, Item, Job, NamePattern, Options, Target, USUAL_FOLDER};
+use crate::io::Source;
 use crate::store::{self, ExportPreferences, Folders};
 use crate::ui::action::Actions;
 use crate::ui::background::Latest;
+use crate::ui::dialogs::modal;
 
 use crate::ui::dialogs::path_field::PathField;
 use crate::ui::{text, theme, trace, widgets};
@@ -24,12 +26,19 @@ pub struct Offer {
     /// Otherwise they are all that are open.
     pub is_selection: bool,
     pub folder: PathBuf,
-    /// The chain of the image on screen.
+    /// The image on screen, and its chain.
+    pub source: Option<Arc<Source>>,
     pub chain: Option<Chain>,
     pub presets: Vec<(String, Chain)>,
     /// Those that the editor knows. The rest are in sidecars.
     pub own_chains: HashMap<PathBuf, Chain>,
     pub folders: Folders,
+}
+
+impl Offer {
+    fn kind(&self) -> String {
+        self.source.as_deref().map_or("batch".to_owned(), |source| format!("batch of {}", kind_of(source)))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,6 +57,7 @@ struct Choices {
     input: Option<PathBuf>,
     output: Option<PathBuf>,
     edits: Edits,
+    options: Options,
     remembered: ExportPreferences,
 }
 
@@ -73,11 +83,18 @@ impl BatchDialog {
             if offer.chain.is_none() || offer.files.iter().any(is_own) { Edits::EachImages } else { Edits::OnScreen };
         // With nothing open, the home folder is not searched unasked.
         let searches = offer.files.is_empty();
-        let [input, output] = [offer.folder.clone(), offer.folder.join("exported")];
+        let [input, output] = [offer.folder.clone(), offer.folder.join(USUAL_FOLDER)];
         Self {
             input: PathField::new(if searches { PathBuf::new() } else { input }),
             output: PathField::new(output),
-            choices: Choices { searches, input: None, output: None, edits, remembered },
+            choices: Choices {
+                searches,
+                input: None,
+                output: None,
+                edits,
+                options: remembered.options_for(&offer.kind()),
+                remembered,
+            },
             offer: Arc::new(offer),
             plan: Latest::default(),
         }
@@ -89,7 +106,7 @@ impl BatchDialog {
 
     pub fn show(&mut self, ctx: &Context, remembered: &mut ExportPreferences, actions: &mut Actions) -> Answer<Batch> {
         let mut accepted = None;
-        let is_dismissed = widgets::dialog(ctx, "Export many images", 840.0, |ui| {
+        let is_dismissed = modal::show(ctx, "Export many images", 840.0, |ui| {
             ui.spacing_mut().item_spacing.x = theme::GAP_HUGE;
             ui.columns_const(|[settings, dry_run]| {
                 settings.spacing_mut().item_spacing = [theme::GAP, theme::GAP_SMALL].into();
@@ -106,11 +123,12 @@ impl BatchDialog {
             is_ready.then(|| trace::event("dry run", || count.into()));
             // Enter alone only ends the typing in a field.
             let is_entered = is_ready && ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Enter));
-            accepted = widgets::accept_or_cancel(ui, Icon::Download, &verb, is_ready).or(is_entered.then_some(true));
+            accepted = modal::accept_or_cancel(ui, Icon::Download, &verb, is_ready).or(is_entered.then_some(true));
         });
         match (accepted == Some(true)).then(|| self.plan.take()).flatten() {
             Some(Ok(batch)) => {
                 remembered.clone_from(&self.choices.remembered);
+                remembered.remember(&self.offer.kind(), self.choices.options.clone());
                 // Replacing files is decided anew each time.
                 if remembered.batch_existing == Existing::Overwrite {
                     remembered.batch_existing = Existing::Skip;
@@ -123,7 +141,7 @@ impl BatchDialog {
     }
 
     fn settings(&mut self, ui: &mut Ui, actions: &mut Actions) {
-        let Choices { searches, input, output, edits, remembered } = &mut self.choices;
+        let Choices { searches, input, output, edits, options, remembered } = &mut self.choices;
         let noun = if self.offer.is_selection { "selected image" } else { "open image" };
         let open = format!("The {}", text::count(self.offer.files.len(), noun));
         let open = (!self.offer.files.is_empty()).then_some((false, &*open));
@@ -144,8 +162,8 @@ impl BatchDialog {
         form::list(ui, "If a file exists", &mut remembered.batch_existing, policies);
         ui.separator();
         let formats = [(None, "As each source")].into_iter().chain(form::formats());
-        form::list(ui, "Format", &mut remembered.options.format, formats);
-        form::show(ui, &mut remembered.options, true, actions);
+        form::list(ui, "Format", &mut options.format, formats);
+        form::show(ui, options, true, actions);
         (*input, *output) = (self.input.path(), self.output.path());
     }
 
@@ -172,6 +190,9 @@ impl BatchDialog {
             |ui| _ = ui.label(widgets::strong("Dry run")),
             |ui| ui.label(widgets::caption(counts.join(", "))),
         );
+        if self.plan.answer().into_iter().flatten().any(|batch| !batch.exports.is_empty()) {
+            ui.label(widgets::caption(format!("Subfolders named “{USUAL_FOLDER}” are passed over.")));
+        }
         match self.plan.answer() {
             _ if self.choices.searches && self.choices.input.is_none() => _ = ui.weak("Choose a folder of images."),
             Some(Ok(batch)) if batch.items.is_empty() => _ = ui.weak("There are no images there."),
@@ -185,7 +206,7 @@ impl BatchDialog {
 }
 
 fn plan(choices: Choices, offer: &Offer) -> Result<Batch> {
-    let Choices { searches, input, output, edits, remembered } = choices;
+    let Choices { searches, input, output, edits, options, remembered } = choices;
     let inputs = if searches { vec![input.context("name a folder of images")?] } else { offer.files.clone() };
     let target = Target::Folder {
         folder: output.context("name a folder to export to")?,
@@ -196,8 +217,7 @@ fn plan(choices: Choices, offer: &Offer) -> Result<Batch> {
         Edits::Preset(index) => offer.presets[index].1.clone(),
         Edits::EachImages | Edits::None => Chain::default(),
     };
-    let mut batch =
-        Batch::plan(Job { inputs, target, chain, options: remembered.options, existing: remembered.batch_existing })?;
+    let mut batch = Batch::plan(Job { inputs, target, chain, options, existing: remembered.batch_existing })?;
     if edits == Edits::EachImages {
         batch.items.iter_mut().for_each(|item| item.chain = offer.own_chains.get(&item.source).cloned());
         store::use_sidecars(&mut batch, &offer.folders);

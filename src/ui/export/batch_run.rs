@@ -10,6 +10,7 @@ use super::{item_list, progress_bar};
 use crate::export::{Action as Planned, Batch, Outcome, Running, Status};
 use crate::ui::background::LazyEngine;
 use crate::ui::background::Task;
+use crate::ui::dialogs::modal;
 use crate::ui::{text, theme, widgets};
 
 pub struct BatchRun {
@@ -70,6 +71,12 @@ impl BatchRun {
         self.is_announced.then_some(Ok(status))
     }
 
+    /// How many files were written with a note.
+    pub fn noted(&self) -> usize {
+        let outcomes = self.running.iter().flat_map(Running::outcomes);
+        outcomes.filter(|(_, outcome)| matches!(outcome, Some(Outcome::Written { notes }) if !notes.is_empty())).count()
+    }
+
     /// The same job, with the same settings, less the files that are done.
     pub fn remainder(&self) -> Batch {
         let mut batch = self.batch.clone();
@@ -104,7 +111,7 @@ impl BatchRun {
 
     pub fn show_report(&mut self, ctx: &Context) -> Option<Request> {
         let (status, mut request, mut is_closed) = (self.status(), None, false);
-        let is_dismissed = widgets::dialog(ctx, "Batch report", 640.0, |ui| {
+        let is_dismissed = modal::show(ctx, "Batch report", 640.0, |ui| {
             ui.label(self.summary(&status));
             if let Some(cause) =
                 self.running.iter().find_map(|running| running.device().reason).filter(|_| status.took_over)
@@ -112,7 +119,7 @@ impl BatchRun {
                 widgets::message(ui, Icon::TriangleAlert, theme::WARNING, &format!("On the CPU, since {cause}"));
             }
             item_list::show(ui, &self.batch, self.running.iter().flat_map(Running::outcomes).collect());
-            widgets::dialog_buttons(ui, |ui| {
+            modal::buttons(ui, |ui| {
                 if !self.is_busy() && status.written + status.skipped < status.total {
                     let verb = if status.cancelled > 0 { "Resume" } else { "Try the failed again" };
                     request = widgets::primary_button(ui, Icon::RotateCcw, verb).clicked().then_some(Request::Resume);

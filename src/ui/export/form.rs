@@ -4,7 +4,7 @@ use eframe::egui::{Align, Layout, Ui, vec2};
 
 use crate::export::{ByteSize, Format, MetadataPolicy, Options, Profile, Subsampling};
 use crate::filters::{Number, Param};
-use crate::pixels::Size;
+use crate::pixels::{Sample, Size};
 use crate::ui::action::{Action, Actions};
 use crate::ui::controls::{Edit, number, slider};
 use crate::ui::{theme, widgets};
@@ -49,7 +49,9 @@ pub fn show(ui: &mut Ui, options: &mut Options, may_have_alpha: bool, actions: &
     let depths = format.map_or(&[][..], Format::depths);
     options.depth = options.depth.filter(|depth| depths.contains(depth));
     if depths.len() > 1 {
-        let named = depths.iter().map(|&depth| (Some(depth), depth.to_string()));
+        let named = depths.iter().map(|&depth| {
+            (Some(depth), format!("{}-bit{}", depth.bits(), if depth == Sample::F32 { " float" } else { "" }))
+        });
         list(ui, "Depth", &mut options.depth, [(None, "As the source".to_owned())].into_iter().chain(named));
     }
     if any(|format| format == Format::WebP) {

@@ -124,7 +124,12 @@ impl Exports {
 
     pub fn poll(&mut self, actions: &mut Actions) {
         self.jobs.retain(|job| !job.task.deliver(actions));
-        actions.extend(self.batch.as_mut().and_then(BatchRun::poll).map(|ended| match ended {
+        let Some(batch) = &mut self.batch else { return };
+        actions.extend(batch.poll().map(|ended| match ended {
+            Ok(status) if status.failed == 0 && batch.noted() > 0 => Action::Inform(format!(
+                "Batch finished: {status}. Its report, in the status bar, has notes on {}.",
+                text::count(batch.noted(), "image")
+            )),
             Ok(status) if status.failed == 0 && status.cancelled > 0 => {
                 Action::Inform(format!("Batch stopped: {status}. Click it in the status bar to resume"))
             }
@@ -193,6 +198,11 @@ impl Exports {
         self.batch = None;
         self.jobs.drain(..).for_each(|job| job.task.wait());
     }
+}
+
+/// Settings that suit one kind of source may ruin another.
+fn kind_of(source: &Source) -> String {
+    format!("{}, {}", source.format, source.image.sample())
 }
 
 /// Laid out from the right. With no fraction, it sweeps to and fro. Returns whether its cancel button was clicked.

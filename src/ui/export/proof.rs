@@ -48,8 +48,8 @@ struct Rendered {
     /// Makes data visible.
     stretch: Chain,
     picture: Image,
-    /// The range of data that does not fit the file's depth.
-    clipped: Option<[f64; 2]>,
+    /// The note on data that does not fit the file's depth.
+    clipped: Option<String>,
 }
 
 struct Sheet {
@@ -59,7 +59,7 @@ struct Sheet {
     /// `None` for a format without loss.
     quality: Option<u8>,
     measures: Measures,
-    clipped: Option<[f64; 2]>,
+    clipped: Option<String>,
 }
 
 impl Proof {
@@ -109,11 +109,8 @@ impl Proof {
 
     pub fn show_warning(&self, ui: &mut Ui) {
         let Some(Ok(sheet)) = self.sheet.answer() else { return };
-        if let Some([low, high]) = sheet.clipped.map(|ends| ends.map(text::number)) {
-            let warning = format!(
-                "The values run from {low} to {high}, and this depth clips them to 0..1. A float TIFF keeps them."
-            );
-            widgets::message(ui, Icon::TriangleAlert, theme::WARNING, &warning);
+        if let Some(note) = &sheet.clipped {
+            widgets::message(ui, Icon::TriangleAlert, theme::WARNING, &format!("{}.", text::prose(note)));
         }
     }
 
@@ -181,7 +178,7 @@ impl Press {
         Ok(Sheet {
             measures: engine.compare(image, reference)?.whole,
             pictures: [result.clone(), file],
-            clipped: *clipped,
+            clipped: clipped.clone(),
             size: ByteSize(encoded.bytes.len() as u64),
             quality: options.is_lossy(format).then_some(encoded.quality),
         })
@@ -191,10 +188,7 @@ impl Press {
         let Subject { source, chain, .. } = &self.subject;
         let prepared = Prepared::render(engine, source, chain, &options, format, progress)?;
         let (image, stretch) = (&prepared.image, engine.stretch(&prepared.image)?);
-        let range =
-            if image.sample() == Sample::F32 { None } else { engine.data_range(&source.image, chain, progress)? };
-        let slack = 0.5 / f64::from(image.sample().white());
-        let clipped = range.filter(|&[low, high]| low < -slack || high > 1.0 + slack);
+        let clipped = prepared.clipping(engine, &source.image, chain, progress)?;
         Ok(Rendered { picture: self.picture(engine, image, &stretch, progress)?, options, prepared, stretch, clipped })
     }
 

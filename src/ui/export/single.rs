@@ -7,13 +7,14 @@ use eframe::egui::{Align, Context, Layout, Ui, vec2};
 use lucide_icons::Icon;
 
 use super::proof::{Proof, Subject};
-use super::{Answer, form};
+use super::{Answer, form, kind_of};
 use crate::chain::Chain;
-use crate::export::{Format, Options};
+use crate::export::{Format, Options, USUAL_FOLDER};
 use crate::io::{self, Source};
 use crate::store::{ExportPreferences, StoredPath};
 use crate::ui::action::Actions;
 use crate::ui::background::Latest;
+use crate::ui::dialogs::modal;
 use crate::ui::dialogs::path_field::PathField;
 use crate::ui::{text, theme, widgets};
 
@@ -48,9 +49,11 @@ enum Place {
 }
 
 impl SingleDialog {
-    pub fn new(subject: Subject, usual_folder: PathBuf, remembered: &ExportPreferences) -> Self {
+    pub fn new(subject: Subject, beside: PathBuf, remembered: &ExportPreferences) -> Self {
         let source = &subject.source;
-        let format = remembered.options.format.unwrap_or_else(|| Format::nearest_to(&source.path));
+        let usual_folder = if beside.ends_with(USUAL_FOLDER) { beside } else { beside.join(USUAL_FOLDER) };
+        let options = remembered.options_for(&kind_of(source));
+        let format = options.format.unwrap_or_else(|| Format::nearest_to(&source.path));
         let mut name = source.path.file_stem().unwrap_or_default().to_owned();
         if source.pages > 1 {
             name.push(format!("-page{}", source.page + 1));
@@ -61,7 +64,7 @@ impl SingleDialog {
             proof: Proof::new(subject),
             usual_folder,
             file,
-            options: Options { format: Some(format), ..remembered.options.clone() },
+            options: Options { format: Some(format), ..options },
             place: Latest::default(),
             accepted: None,
         }
@@ -73,9 +76,9 @@ impl SingleDialog {
 
     pub fn show(&mut self, ctx: &Context, remembered: &mut ExportPreferences, actions: &mut Actions) -> Answer<Order> {
         let (mut answer, width) = (Answer::Waiting, WIDEST.min(ctx.content_rect().width() - 4.0 * theme::GAP_HUGE));
-        let is_dismissed = widgets::dialog(ctx, "Export image", width, |ui| answer = self.contents(ui, actions));
+        let is_dismissed = modal::show(ctx, "Export image", width, |ui| answer = self.contents(ui, actions));
         if let Answer::Given(order) = &answer {
-            remembered.options = order.options.clone();
+            remembered.remember(&kind_of(&order.source), order.options.clone());
             let folder = order.destination.parent().filter(|&folder| folder != self.usual_folder);
             remembered.folder = folder.map(StoredPath::new);
         }
@@ -104,7 +107,7 @@ impl SingleDialog {
         place.inspect(|place| place.show(ui));
         let is_taken = matches!(place, Some(Place::Taken(_)));
         let can_accept = matches!(place, Some(Place::Free(_) | Place::Taken(_)));
-        match widgets::accept_or_cancel(ui, Icon::Download, if is_taken { "Replace" } else { "Export" }, can_accept) {
+        match modal::accept_or_cancel(ui, Icon::Download, if is_taken { "Replace" } else { "Export" }, can_accept) {
             Some(false) => return Answer::Cancelled,
             // Replacing a file takes a click, on a button that speaks of that file.
             Some(true) => self.accepted = typed.clone().map(|path| (path, is_taken && !self.place.is_busy())),
@@ -169,7 +172,7 @@ impl Place {
         let refuse = |ui: &mut Ui, reason| widgets::message(ui, Icon::CircleAlert, theme::ERROR, reason);
         match self {
             Self::Free(_) => {}
-            Self::Taken(path) => widgets::already_exists(ui, &text::file_name(path)),
+            Self::Taken(path) => modal::already_exists(ui, &text::file_name(path)),
             Self::Folder => refuse(ui, "That is a folder. Add a name for the file."),
             Self::Refused(reason) => refuse(ui, reason),
         }

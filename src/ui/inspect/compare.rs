@@ -1,9 +1,11 @@
 //! The reference, the ways to see it beside the result, and the error measures between them.
 
 use eframe::egui::{RichText, Role, Ui, WidgetInfo};
+use lucide_icons::Icon;
 
 use super::{Subject, Units, parts};
-use crate::engine::{Comparison, Measures};
+use crate::chain::Chain;
+use crate::engine::{Comparison, Measures, Reference};
 use crate::filters::{Number, Param};
 use crate::ui::action::{Action, Actions};
 use crate::ui::canvas::{Before, Canvas, Compare};
@@ -32,6 +34,7 @@ impl Comparing {
         &mut self,
         ui: &mut Ui,
         subject: Subject,
+        shown: &Chain,
         units: Units,
         canvas: &mut Canvas,
         actions: &mut Actions,
@@ -51,6 +54,10 @@ impl Comparing {
             self.gain = parts::slider(ui, &GAIN, self.gain, actions).unwrap_or(self.gain);
         }
         ui.separator();
+        if let Some(step) = change_of_scale(subject, shown, &canvas.before) {
+            widgets::message(ui, Icon::TriangleAlert, theme::WARNING, &scale_warning(step));
+            offer_step(ui, subject, step, &mut canvas.before);
+        }
         if let Some(comparison) = parts::answered(ui, &subject.readings.comparison) {
             parts::table(ui, subject.is_current, |ui| show_measures(ui, comparison, units));
         }
@@ -75,6 +82,32 @@ pub fn choose_reference(ui: &mut Ui, subject: Subject, before: &mut Before, offe
         chosen.clone().into_iter().for_each(|chosen| *before = chosen);
     }
     chosen.is_none()
+}
+
+/// The step since which the result is on another scale than the reference, so that errors between them mean nothing.
+pub fn change_of_scale(subject: Subject, shown: &Chain, before: &Before) -> Option<usize> {
+    let last = shown.last_change_of_scale()?;
+    let is_earlier = match before.reference(subject.chain, subject.versions) {
+        Reference::Original => true,
+        Reference::Chain(other) => scale_changes(&other) < scale_changes(shown),
+        Reference::File(_) => false,
+    };
+    is_earlier.then_some(last)
+}
+
+fn scale_changes(chain: &Chain) -> usize {
+    chain.steps.iter().filter(|step| step.enabled && step.settings.filter().changes_scale()).count()
+}
+
+pub fn scale_warning(step: usize) -> String {
+    format!("Since step {}, the values are on another scale than the reference's.", step + 1)
+}
+
+/// A button that makes a step's output the reference, if there are later steps to judge.
+pub fn offer_step(ui: &mut Ui, subject: Subject, step: usize, before: &mut Before) {
+    if step + 1 < subject.chain.steps.len() && ui.button(format!("Compare with step {}", step + 1)).clicked() {
+        *before = Before::Step(step);
+    }
 }
 
 pub fn psnr(measures: &Measures) -> String {

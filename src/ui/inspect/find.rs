@@ -15,7 +15,6 @@ use crate::ui::action::{Action, Actions};
 use crate::ui::canvas::Stage;
 use crate::ui::{text, theme, widgets};
 
-const MOST_MATCHES: usize = 5000;
 const OVERLAP: Param = Param::number(
     "overlap",
     Number::range(0.0, 1.0).default(0.5),
@@ -35,7 +34,8 @@ pub struct FindTab {
 impl Default for FindTab {
     fn default() -> Self {
         let method = Method::default();
-        let search = Search { method, count: MOST_MATCHES, threshold: usual_threshold(method), max_overlap: 0.5 };
+        let search =
+            Search { method, count: Search::USUAL_LIMIT, threshold: usual_threshold(method), max_overlap: 0.5 };
         Self { pattern: None, search, shows_scores: false, is_drawing: true, chosen: None }
     }
 }
@@ -177,7 +177,7 @@ impl FindTab {
                 painter.rect_stroke(rect, 0.0, (width + 1.0, theme::SHADE), StrokeKind::Outside);
                 painter.rect_stroke(rect, 0.0, (width, color), StrokeKind::Outside);
                 if rect.width() >= theme::ROW {
-                    painter.text(rect.left_top() - vec2(0.0, 2.0), Align2::LEFT_BOTTOM, rank, theme::small(), color);
+                    widgets::paint_figure(painter, rect.left_top() - vec2(0.0, 2.0), Align2::LEFT_BOTTOM, rank, color);
                 }
             }
         }
@@ -187,7 +187,7 @@ impl FindTab {
 fn show_outputs(ui: &mut Ui, found: &Found, actions: &mut Actions) {
     let count = match found.matches.len() {
         1 => "1 match".to_owned(),
-        MOST_MATCHES => format!("Best {MOST_MATCHES}"),
+        Search::USUAL_LIMIT => format!("Best {}", Search::USUAL_LIMIT),
         count => format!("{count} matches"),
     };
     let buttons = |ui: &mut Ui| {

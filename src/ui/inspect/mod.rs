@@ -116,8 +116,11 @@ impl Inspector {
 
     pub fn start_sweep(&mut self, dial: Dial, chain: &Chain, centre: [f64; 2]) {
         self.shown_step.take_if(|(shown, _)| *shown < dial.step);
-        let shown = self.shown_step(chain).map_or_else(|| chain.clone(), |step| up_to(chain, step));
-        self.sweep = SweepDialog::new(dial, shown, centre);
+        self.sweep = SweepDialog::new(dial, self.shown_chain(chain), centre);
+    }
+
+    fn shown_chain(&self, chain: &Chain) -> Chain {
+        self.shown_step(chain).map_or_else(|| chain.clone(), |step| up_to(chain, step))
     }
 
     pub fn is_sweeping(&self) -> bool {
@@ -187,7 +190,9 @@ impl Inspector {
             scrolled.content_margin(theme::GUTTER).show(ui, |ui| match self.tab {
                 Tab::Display => self.display.show(ui, subject, units, actions),
                 Tab::Measure => self.measure.show(ui, subject, units),
-                Tab::Compare => self.comparing.show(ui, subject, units, canvas, actions),
+                Tab::Compare => {
+                    self.comparing.show(ui, subject, &self.shown_chain(subject.chain), units, canvas, actions)
+                }
                 Tab::Find => self.find.show(ui, subject, self.measure.corners, actions),
             });
         });

@@ -6,6 +6,7 @@ use eframe::egui::{
     Align2, Color32, ColorImage, Context, Rect, Role, Sense, StrokeKind, TextureHandle, TextureOptions, Ui, Vec2,
     WidgetInfo, emath::GuiRounding, pos2, vec2,
 };
+use lucide_icons::Icon;
 
 use super::{Dial, Subject, Wish, compare};
 use crate::chain::Chain;
@@ -15,6 +16,7 @@ use crate::pixels::Size;
 use crate::ui::action::{Action, Actions};
 use crate::ui::canvas::Before;
 use crate::ui::controls::{number, slider::Scale};
+use crate::ui::dialogs::modal;
 use crate::ui::{text, theme, widgets};
 
 const COLUMNS: usize = 3;
@@ -60,19 +62,27 @@ impl SweepDialog {
     /// Returns whether it stays open.
     pub fn show(&mut self, ctx: &Context, subject: Subject, before: &mut Before, actions: &mut Actions) -> bool {
         let Some(step) = self.chain.steps.get(self.dial.step) else { return false };
-        let title = format!("Sweep {}: {}", step.settings.filter().name, text::label(self.dial.param.name));
+        let title = format!("Sweep {}: {}", step.settings.filter().name, text::name_of(self.dial.param));
         let grid = (ctx.content_rect().size() - SURROUND).min(vec2(1200.0, 780.0));
         let (mut adopted, mut is_closed) = (None, false);
-        let is_dismissed = widgets::dialog(ctx, &title, grid.x, |ui| {
+        let is_dismissed = modal::show(ctx, &title, grid.x, |ui| {
             let reference = |ui: &mut Ui| {
                 ui.allocate_ui(vec2(260.0, theme::ROW), |ui| compare::choose_reference(ui, subject, before, false));
             };
             widgets::row(ui, |ui| self.show_ends(ui, actions), reference);
-            adopted = self.show_grid(ui, subject, grid);
-            let advice = |ui: &mut Ui| {
-                ui.label(widgets::caption(
-                    "Click a crop to adopt its value, and drag to look around. Errors are of the whole image.",
-                ));
+            let rescaled_by = compare::change_of_scale(subject, &self.chain, before);
+            adopted = self.show_grid(ui, subject, grid, rescaled_by.is_none());
+            let advice = |ui: &mut Ui| match rescaled_by {
+                Some(step) => {
+                    widgets::symbol(ui, Icon::TriangleAlert, theme::WARNING);
+                    ui.colored_label(theme::WARNING, compare::scale_warning(step));
+                    compare::offer_step(ui, subject, step, before);
+                }
+                None => {
+                    let advice =
+                        "Click a crop to adopt its value, and drag to look around. Errors are of the whole image.";
+                    ui.label(widgets::caption(advice));
+                }
             };
             is_closed = widgets::row(ui, advice, |ui| ui.button("Close").clicked()).inner;
         });
@@ -98,7 +108,7 @@ impl SweepDialog {
     }
 
     /// Returns the value that was clicked.
-    fn show_grid(&mut self, ui: &mut Ui, subject: Subject, grid: Vec2) -> Option<f64> {
+    fn show_grid(&mut self, ui: &mut Ui, subject: Subject, grid: Vec2, can_rank: bool) -> Option<f64> {
         let ((_, whole), scale) = (ui.allocate_space(grid), ui.pixels_per_point());
         let pitch = (grid + Vec2::splat(theme::GAP)) / vec2(COLUMNS as f32, (CELLS / COLUMNS) as f32);
         let pixels = ((pitch - Vec2::splat(theme::GAP)) * scale).floor().max(Vec2::splat(1.0));
@@ -119,7 +129,7 @@ impl SweepDialog {
             let (painter, inner) = (ui.painter_at(rect), rect.shrink(theme::GAP));
             let tag = if chain == self.chain { format!("{name}, as now") } else { name };
             widgets::paint_badge(&painter, inner.left_top(), Align2::LEFT_TOP, &tag);
-            let is_best = variant.and_then(measures).is_some_and(|of| of.rmse == best);
+            let is_best = can_rank && variant.and_then(measures).is_some_and(|of| of.rmse == best);
             let verdict = match variant.and_then(|variant| variant.comparison.as_ref()) {
                 Some(Ok(of)) => {
                     let lead = if is_best { "Closest · " } else { "" };

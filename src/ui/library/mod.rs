@@ -2,7 +2,9 @@
 
 mod presets;
 
-use eframe::egui::{Frame, Label, Panel, Response, RichText, Role, ScrollArea, Sense, Ui, UiBuilder, Vec2, WidgetInfo};
+use eframe::egui::{
+    Event, Frame, Id, Label, Panel, Pos2, Response, RichText, Role, ScrollArea, Sense, Ui, UiBuilder, Vec2, WidgetInfo,
+};
 use lucide_icons::Icon;
 
 use super::action::{Action, Actions, Trial};
@@ -41,7 +43,8 @@ impl Library<'_> {
             trials.into_iter().flatten().next()
         });
         widgets::remember_width(&shown.response, &mut layout.library_width);
-        shown.inner.filter(|trial| trial.chain != record.history.chain)
+        let is_pointing = is_pointing(ui);
+        shown.inner.filter(|trial| is_pointing && trial.chain != record.history.chain)
     }
 
     /// A heading that folds what is under it, with a button for the command that adds to it.
@@ -127,6 +130,21 @@ impl Library<'_> {
         };
         list.show_rows(ui, theme::ROW, entries.len(), rows).inner
     }
+}
+
+/// A pointer that has not moved since the last key was only left where it is.
+fn is_pointing(ui: &Ui) -> bool {
+    let id = Id::unique("pointer at the last key");
+    let is_key = |event: &Event| matches!(event, Event::Key { pressed: true, .. } | Event::Text(_));
+    let (has_key, pointer) = ui.input(|input| (input.raw.events.iter().any(is_key), input.pointer.latest_pos()));
+    ui.data_mut(|data| {
+        let left_at = data.get_temp_mut_or_default::<Option<Pos2>>(id);
+        let has_stayed = left_at.zip(pointer).is_some_and(|(then, now)| then.distance(now) < theme::GAP_SMALL);
+        if !has_stayed {
+            *left_at = pointer.filter(|_| has_key);
+        }
+        left_at.is_none()
+    })
 }
 
 fn scrolled(id: &str, tallest: f32) -> ScrollArea {

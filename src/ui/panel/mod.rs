@@ -2,6 +2,7 @@
 
 mod blending;
 mod card;
+mod rescaling;
 
 use std::collections::HashSet;
 
@@ -67,10 +68,10 @@ impl ChainPanel {
                 }
             });
             ScrollArea::vertical().auto_shrink(false).content_margin(theme::GUTTER).show(ui, |ui| {
+                self.cards(ui, chain, preview, tools, actions);
                 if chain.steps.is_empty() {
                     show_advice(ui);
                 }
-                self.cards(ui, chain, preview, tools, actions);
             });
         });
         shown.response
@@ -103,6 +104,9 @@ impl ChainPanel {
             }
             rects.push(shown.response.rect);
             acted = acted.or(shown.inner.map(|action| (index, key, action)));
+        }
+        if let Some(rescaling) = preview.rescaling().filter(|_| is_current && self.inspected.step.is_none()) {
+            rescaling::offer(ui, rescaling, chain, actions);
         }
         let Some((index, key, action)) = acted else { return };
         let steps = &mut chain.steps;

@@ -15,7 +15,7 @@ use super::trace;
 use crate::chain::Chain;
 use crate::engine::{
     Aids, Device, DeviceChoice, Event, Extent, Frame, Histogram, Inspection, Pixels, Placement, Probe, Questions,
-    Readings, Reference, Request, Route, ScopeCounts, StepError, Tone, View, Worker,
+    Readings, Reference, Request, Rescaling, Route, ScopeCounts, StepError, Tone, View, Worker,
 };
 use crate::filters::Files;
 use crate::pixels::{Image, Size};
@@ -62,6 +62,7 @@ pub struct Shown {
     pub tone: Tone,
     pub layer_tone: Tone,
     pub is_data: bool,
+    rescaling: Option<Rescaling>,
     pub holds_counts: bool,
     pub channels: usize,
     pub extents: Vec<Extent>,
@@ -250,6 +251,7 @@ impl Preview {
             tone: frame.tone,
             layer_tone: frame.layer_tone,
             is_data: frame.is_data,
+            rescaling: frame.rescaling,
             holds_counts: frame.holds_counts,
             channels: frame.channels,
             extents: frame.extents,
@@ -275,6 +277,10 @@ impl Preview {
     /// Those of each step's input, then that of the result.
     pub fn extents(&self) -> Option<&[Extent]> {
         Some(&self.shown_for_chain()?.extents)
+    }
+
+    pub fn rescaling(&self) -> Option<Rescaling> {
+        self.shown_for_chain()?.rescaling
     }
 
     pub fn step_failure(&self) -> Option<&StepError> {

@@ -179,8 +179,20 @@ fn aspect_of(settings: &Settings) -> Option<f64> {
     settings.get_role(Role::Aspect).map(Value::as_number)
 }
 
+/// Grows an area around its centre until it takes the same share of both sides, as far as the edges allow. Its
+/// aspect cuts it back, so on an image of another shape it is as large again.
+fn widened([low, high]: Area, size: Size) -> Area {
+    let sides = [size.width as f64, size.height as f64];
+    let share = ((high[0] - low[0]) / sides[0]).max((high[1] - low[1]) / sides[1]);
+    let by = [0, 1].map(|axis| {
+        ((share * sides[axis] - (high[axis] - low[axis])) / 2.0).min(low[axis]).min(sides[axis] - high[axis])
+    });
+    [[low[0] - by[0], low[1] - by[1]], [high[0] + by[0], high[1] + by[1]]]
+}
+
 /// Stores an area as trims, which suit other images too.
 fn keep(settings: &mut Settings, area: Area, size: Size, aspect: Option<f64>) -> Result<()> {
+    let area = if aspect.is_some() { widened(area, size) } else { area };
     // Enough decimals to name a pixel.
     let precision = 10_f64.powi(size.width.max(size.height).ilog10().max(2) as i32);
     settings.set_role(Role::Aspect, aspect.map(|aspect| Value::Number(aspect.clamp(0.01, 100.0))))?;

@@ -144,7 +144,7 @@ fn describe(before: &Chain, after: &Chain) -> (String, Option<Subject>) {
         let is_reset = new.settings == Settings::defaults(new.settings.filter());
         return (format!("{} {}", if is_reset { "Reset" } else { "Adjust" }, name(new)), None);
     };
-    let label = format!("{}: {}", name(new), text::label(param.name));
+    let label = format!("{}: {}", name(new), text::name_of(param));
     match value {
         Some(Value::Number(number)) => (format!("{label} {}", text::number(*number)), Some((index, param.name))),
         Some(value @ (Value::Choice(_) | Value::Flag(_))) => (format!("{label} {value}"), None),

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::chain::Chain;
 use crate::io;
+use crate::store::Sidecar;
 use crate::ui::text;
 
 pub struct Listing {
@@ -18,7 +19,7 @@ pub struct Listing {
 }
 
 /// One file brings the rest of its folder along. Otherwise there are just the files named, and those in
-/// the folders named.
+/// the folders named. A folder opens at its first edited image.
 pub fn list(paths: &[PathBuf]) -> Result<Listing> {
     let paths: Vec<_> = paths.iter().map(|path| resolved(path)).collect();
     if let [file] = &paths[..]
@@ -40,7 +41,8 @@ pub fn list(paths: &[PathBuf]) -> Result<Listing> {
     files.retain(|file| seen.insert(file.clone()));
     let origin = paths.into_iter().next().unwrap_or_default();
     ensure!(!files.is_empty(), "there are no images in {}", text::readable(&origin));
-    Ok(Listing { files, first: 0, origin })
+    let first = files.iter().position(|file| origin.is_dir() && Sidecar::path_beside(file).exists());
+    Ok(Listing { files, first: first.unwrap_or(0), origin })
 }
 
 /// One spelling for each file, since edits are kept by path. A link to a file keeps its own name.
@@ -64,10 +66,10 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
-/// Ignores case, and puts `2` before `10`.
+/// Ignores case, puts `2` before `10`, and `a.png` before what is named after it, such as `a-edited.png`.
 fn natural_order(a: &Path, b: &Path) -> Ordering {
     fn runs(path: &Path) -> impl Iterator<Item = (usize, Vec<u8>)> {
-        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        let name = path.file_stem().unwrap_or_default().as_encoded_bytes();
         name.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(|run| {
             let significant = &run[run.iter().take_while(|&&byte| byte == b'0').count()..];
             (if run[0].is_ascii_digit() { significant.len() } else { usize::MAX }, significant.to_ascii_lowercase())

@@ -108,14 +108,21 @@ impl Records {
         self.by_image.get_mut(image)
     }
 
-    /// Changes the chains of `images` in one step, which is undone as one.
-    pub fn change(&mut self, images: &[PathBuf], label: &str, is_shared: bool, change: impl Fn(&Chain) -> Chain) {
-        let stamp = Stamp::next(is_shared);
+    /// Changes the chains of `images` in one step, which is undone as one. Returns how many are now different.
+    pub fn change(
+        &mut self,
+        images: &[PathBuf],
+        label: &str,
+        is_shared: bool,
+        change: impl Fn(&Chain) -> Chain,
+    ) -> usize {
+        let (stamp, mut count) = (Stamp::next(is_shared), 0);
         for image in images {
             if let Some(Record { history, .. }) = self.get_mut(image) {
-                history.replace(change(history.settled()), label.to_owned(), stamp);
+                count += usize::from(history.replace(change(history.settled()), label.to_owned(), stamp));
             }
         }
+        count
     }
 
     /// The change that is next in `direction`: one of `current`'s own, or one that was made to several images.

@@ -1,0 +1,40 @@
+//! The frame and the buttons that every dialog has.
+
+use eframe::egui::{Context, Id, Modal, RichText, ScrollArea, Ui};
+use lucide_icons::Icon;
+
+use crate::ui::{theme, widgets};
+
+/// A modal dialog. Returns whether Escape, or a click outside, asks to close it.
+pub fn show(ctx: &Context, title: &str, width: f32, contents: impl FnOnce(&mut Ui)) -> bool {
+    let modal = Modal::new(Id::unique(title)).backdrop_color(theme::SHADE).frame(theme::floating(theme::GAP_HUGE));
+    let shown = modal.show(ctx, |ui| {
+        ui.set_width(width);
+        ui.spacing_mut().item_spacing.y = theme::GAP;
+        ui.label(RichText::new(title).font(theme::heading()).color(theme::TEXT_STRONG));
+        ui.add_space(theme::GAP_SMALL);
+        let tallest = ctx.content_rect().height() - 5.0 * theme::GAP_HUGE;
+        ScrollArea::vertical().max_height(tallest).min_scrolled_height(tallest).show(ui, contents);
+    });
+    shown.should_close()
+}
+
+/// The buttons at the foot of a dialog, from right to left.
+pub fn buttons<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
+    ui.add_space(theme::GAP);
+    ui.spacing_mut().interact_size.y = theme::ROW_LARGE;
+    ui.spacing_mut().button_padding.x = theme::GAP_LARGE;
+    widgets::row(ui, |_| {}, contents).inner
+}
+
+/// A dialog's two buttons. Gives true if the first is clicked, and false for Cancel.
+pub fn accept_or_cancel(ui: &mut Ui, symbol: Icon, verb: &str, can_accept: bool) -> Option<bool> {
+    buttons(ui, |ui| {
+        let is_accepted = ui.add_enabled_ui(can_accept, |ui| widgets::primary_button(ui, symbol, verb)).inner.clicked();
+        (ui.button("Cancel").clicked() || is_accepted).then_some(is_accepted)
+    })
+}
+
+pub fn already_exists(ui: &mut Ui, name: &str) {
+    widgets::message(ui, Icon::TriangleAlert, theme::WARNING, &format!("{name} already exists."));
+}
