@@ -82,6 +82,11 @@ impl Library {
         }
     }
 
+    /// Leaves small blocks idle, so that the tables of a drag need no allocation.
+    pub fn reserve_tables(&self) -> Result<()> {
+        (0..REMEMBERED_TABLES + 4).map(|_| self.pool.allocate(0)).collect::<Result<Vec<_>>>().map(drop)
+    }
+
     pub fn waited(&self) -> Duration {
         Duration::from_micros(self.waited_micros.load(Ordering::Relaxed))
     }

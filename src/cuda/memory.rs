@@ -14,7 +14,7 @@ use crate::plan::DeviceError;
 const LEAST_BYTES: usize = 16 << 10;
 /// Kernels may read a few samples past the last row.
 const SPARE_BYTES: usize = 64;
-const MAX_IDLE_BLOCKS: usize = 64;
+const MAX_IDLE_BLOCKS: usize = 96;
 /// Of the memory that is free at the start. The rest is for scratch space, rounding and other programs.
 const SHARE_OF_FREE: f64 = 0.6;
 const SHARE_OF_CAP: f64 = 0.75;

@@ -55,7 +55,9 @@ impl Drop for Mark {
 impl Cuda {
     pub fn new() -> Result<Self> {
         let pool = Pool::new(Driver::new()?)?;
-        Ok(Self { library: Library::new(pool.clone()), pool })
+        let library = Library::new(pool.clone());
+        library.reserve_tables()?;
+        Ok(Self { library, pool })
     }
 
     pub fn name(&self) -> String {

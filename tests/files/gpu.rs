@@ -19,6 +19,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         the_cap_holds_for_all_that_is_allocated[Linux],
         the_stored_cap_holds_unless_another_is_given[Linux],
         tiles_shrink_before_the_cpu_takes_over[Linux],
+        a_drag_allocates_compiles_and_copies_no_more[Linux],
         sizes_of_memory_are_read_as_typed,
     ]
 }
@@ -139,6 +140,18 @@ fn a_batch_goes_on_and_says_so() -> Result<()> {
 fn large() -> Bench {
     let steps = "-f exposure:ev=0.2 -f box:radius=200 -f median:radius=5 -f rotate -f gaussian:border=wrap -f straighten:angle=3";
     Bench::new(Size::new(3000, 2000), steps, &[])
+}
+
+fn a_drag_allocates_compiles_and_copies_no_more() -> Result<()> {
+    let (size, frames) = (Size::new(3000, 2000), 300);
+    let bench = Bench::new(size, "-f median -f exposure -f curves -f emphasize -f unsharp", &[]);
+    exits(&mut bench.halation(&format!("bench in.tif --device cuda {} --drag 2:ev", bench.steps)), 0);
+    let report = bench.driver.report();
+    assert!(report.last_allocation < 3 * report.launches / frames, "{report:?}");
+    assert!(report.programs < 10, "{report:?}");
+    // The source goes up once, and each frame moves a few tables and a histogram.
+    assert!(report.copied < 2 * 3 * size.area(), "{report:?}");
+    Ok(())
 }
 
 fn the_cap_holds_for_all_that_is_allocated() -> Result<()> {

@@ -43,7 +43,7 @@ static struct {
     size_t bytes;
 } blocks[MAX_BLOCKS];
 static size_t block_count, held, peak;
-static long calls, last_download, launches, refusals;
+static long calls, last_download, last_allocation, launches, refusals, programs, copied;
 
 static long setting(const char *name, long otherwise) { return getenv(name) ? atol(getenv(name)) : otherwise; }
 
@@ -105,7 +105,8 @@ PLAIN(cuGraphicsUnregisterResource, Handle)
 MAKES(cuDevicePrimaryCtxRetain, int)
 MAKES(cuStreamCreate, Count)
 MAKES(cuEventCreate, Count)
-MAKES(cuModuleLoadData, Handle)
+CALL(cuModuleLoadData, (Handle * made, char *ptx), (made, ptx),
+     __sync_add_and_fetch(&programs, !!strstr(ptx, ".entry map(")), *made = &calls)
 CALL(cuDriverGetVersion, (int *version), (version), if ((*version = setting("DRIVER_VERSION", 0))) return SUCCESS,
      *version = 12040)
 CALL(cuDeviceGet, (int *device, int n), (device, n), , *device = 0)
@@ -119,10 +120,10 @@ CALL(cuEventRecord, (Handle event, Handle stream), (event, stream), , )
 CALL(cuEventElapsedTime, (float *ms, Handle start, Handle end), (ms, start, end), , *ms = 0.1f)
 CALL(cuMemsetD8Async, (char *to, unsigned char value, size_t n, Handle stream), (to, value, n, stream),
      check_inside(to, n), memset(to, value, n))
-CALL(cuMemcpyHtoDAsync_v2, (char *to, char *from, size_t n, Handle stream), (to, from, n, stream), check_inside(to, n),
-     memcpy(to, from, n))
+CALL(cuMemcpyHtoDAsync_v2, (char *to, char *from, size_t n, Handle stream), (to, from, n, stream),
+     (check_inside(to, n), __sync_add_and_fetch(&copied, n)), memcpy(to, from, n))
 CALL(cuMemcpyDtoHAsync_v2, (char *to, char *from, size_t n, Handle stream), (to, from, n, stream),
-     (check_inside(from, n), last_download = calls), memset(to, 0, n))
+     (check_inside(from, n), last_download = calls, __sync_add_and_fetch(&copied, n)), memset(to, 0, n))
 CALL(cuMemcpy2DAsync_v2, (Copy * copy, Handle stream), (copy, stream),
      if (copy->to.device) check_inside(copy->to.device, (copy->rows - 1) * copy->to.pitch + copy->length),
      return upload_rows(copy))
@@ -145,6 +146,7 @@ int cuMemAlloc_v2(char **address, size_t bytes) {
     if (block_count < MAX_BLOCKS && held + bytes <= (size_t)setting("DRIVER_LIMIT_MB", 1 << 30) << 20)
         result = next ? next(address, bytes) : (*address = malloc(bytes)) ? SUCCESS : OUT_OF_MEMORY;
     if (result == SUCCESS) {
+        last_allocation = launches;
         blocks[block_count].start = *address;
         held += blocks[block_count++].bytes = bytes;
         if (held > peak) peak = held;
@@ -172,7 +174,8 @@ int cuMemFree_v2(char *address) {
 __attribute__((destructor)) static void report(void) {
     FILE *file = calls && getenv("DRIVER_REPORT") ? fopen(getenv("DRIVER_REPORT"), "w") : NULL;
     if (!file) return;
-    fprintf(file, "{\"calls\": %ld, \"last_download\": %ld, \"launches\": %ld, \"refusals\": %ld, \"peak\": %zu, \"held\": %zu}\n",
-            calls, last_download, launches, refusals, peak, held);
+    fprintf(file, "{\"calls\": %ld, \"last_download\": %ld, \"last_allocation\": %ld, \"launches\": %ld, \"refusals\": %ld, ",
+            calls, last_download, last_allocation, launches, refusals);
+    fprintf(file, "\"programs\": %ld, \"copied\": %ld, \"peak\": %zu, \"held\": %zu}\n", programs, copied, peak, held);
     fclose(file);
 }

@@ -27,6 +27,12 @@ pub struct Report {
     /// The number of the last call that fetched pixels.
     pub last_download: usize,
     pub launches: usize,
+    /// The launches before the last allocation.
+    pub last_allocation: usize,
+    /// Per-pixel programs that were compiled.
+    pub programs: usize,
+    /// Bytes of whole rows, tables and counts, either way.
+    pub copied: usize,
     /// Allocations that failed.
     pub refusals: usize,
     pub peak: usize,
