@@ -42,7 +42,7 @@ KERNEL(128, 1) slide(const Planes in, const Output out, const Window window, flo
     if (x >= out.planes.width) return;
     with_type(in.sample, [&](auto type) {
         if (sign == 0) slide_column<Add, TYPE_OF(type)>(in, out.planes, window, 1, out.gain, x);
-        else slide_column<Extreme, TYPE_OF(type)>(in, out.planes, window, sign, out.gain, x);
+        else slide_column<Max, TYPE_OF(type)>(in, out.planes, window, sign, out.gain, x);
     });
 }
 

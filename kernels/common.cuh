@@ -27,13 +27,11 @@ struct Planes {
     }
 };
 
-enum BaseUse { UNUSED, ADDED, DIVISOR };
-
-// Stores `base_weight * base + gain * value + offset`, or `gain * value / base`. The base lies over the planes, pixel for pixel.
+// Stores `base_weight * base + gain * value + offset`. The base lies over the planes, pixel for pixel.
 struct Output {
     Planes planes, base;
     float base_weight, gain, offset;
-    BaseUse base_use;
+    int has_base;
 };
 
 // For the output at (x, y), the input from (x + left, y + top) on.
@@ -80,38 +78,19 @@ DEVICE float load1(const u8* at) { return mantissa_to_float(__ldg(at), 0x7440); 
 DEVICE float load1(const u16* at) { return mantissa_to_float(__ldg(at), 0x7410); }
 DEVICE float load1(const float* at) { return __ldg(at); }
 
-// Four samples as they are stored, so that a load can be in flight long before its use.
-DEVICE u32 fetch4(const u8* at) { return __ldg((const u32*)at); }
-DEVICE uint2 fetch4(const u16* at) { return __ldg((const uint2*)at); }
-DEVICE float4 fetch4(const float* at) { return __ldg((const float4*)at); }
-template <class T> using Four = decltype(fetch4((const T*)nullptr));
-
-DEVICE float4 widen(u32 word) {
+DEVICE float4 load4(const u8* at) {
+    u32 word = __ldg((const u32*)at);
     return {mantissa_to_float(word, 0x7440), mantissa_to_float(word, 0x7441), mantissa_to_float(word, 0x7442),
             mantissa_to_float(word, 0x7443)};
 }
 
-DEVICE float4 widen(uint2 words) {
+DEVICE float4 load4(const u16* at) {
+    uint2 words = __ldg((const uint2*)at);
     return {mantissa_to_float(words.x, 0x7410), mantissa_to_float(words.x, 0x7432), mantissa_to_float(words.y, 0x7410),
             mantissa_to_float(words.y, 0x7432)};
 }
 
-DEVICE float4 widen(float4 samples) { return samples; }
-
-template <class T> DEVICE float4 load4(const T* at) { return widen(fetch4(at)); }
-
-template <class T> DEVICE const T* below(const T* top, int rows, int row_bytes) {
-    return (const T*)((const char*)top + (u64)(u32)rows * (u32)row_bytes);
-}
-
-// Skips NaN. Modules for minima are compiled with MIN.
-DEVICE float extreme(float a, float b) {
-#if defined(MIN)
-    return fminf(a, b);
-#else
-    return fmaxf(a, b);
-#endif
-}
+DEVICE float4 load4(const float* at) { return __ldg((const float4*)at); }
 
 // Any sample, by the border rule. For edges, not for inner loops.
 static __device__ __noinline__ float load_anywhere(const Planes planes, int plane, int x, int y, int border) {
@@ -178,15 +157,7 @@ DEVICE void store(const Output& out, int plane, int x, int y, float (&values)[RO
         float& value = values[i / COLUMNS][i % COLUMNS];
         value = value * out.gain + out.offset;
     }
-    if (out.base_use == DIVISOR) {
-#pragma unroll
-        for (int row = 0; row < ROWS; row++) {
-            float divisors[COLUMNS] = {};
-            add_scaled(divisors, out.base.row<float>(0, y + min(row, rows - 1)) + x, 1);
-#pragma unroll
-            for (int i = 0; i < COLUMNS; i++) values[row][i] = divisors[i] == 0 ? 0 : __fdividef(values[row][i], divisors[i]);
-        }
-    } else if (out.base_use == ADDED) with_type(out.base.sample, [&](auto type) {
+    if (out.has_base) with_type(out.base.sample, [&](auto type) {
         const char* first = (const char*)(out.base.row<TYPE_OF(type)>(plane, y) + x);
 #pragma unroll
         for (int row = 0; row < ROWS; row++)

@@ -29,21 +29,14 @@ fn modules() -> Vec<Module> {
         architecture: "compute_60",
         median_side: None,
     };
-    let mut modules =
-        Vec::from(["columns", "copy", "correlate", "frame", "rank", "resample", "sort", "warp"].map(plain));
+    let mut modules = Vec::from(["columns", "copy", "correlate", "frame", "rank", "resample", "warp"].map(plain));
     modules.push(Module { architecture: "compute_61", ..plain("correlate_bytes") });
-    for variant in ["weighted", "sum", "max", "min"] {
+    for variant in ["weighted", "sum", "max"] {
         modules.push(Module {
             name: format!("separable_{variant}"),
             defines: vec![variant.to_uppercase()],
             ..plain("separable")
         });
-    }
-    for (variant, side) in
-        ["weighted", "full", "max", "min"].into_iter().flat_map(|variant| [3, 5, 7].map(|side| (variant, side)))
-    {
-        let defines = vec![variant.to_uppercase(), format!("SIDE={side}")];
-        modules.push(Module { name: format!("small_{variant}{side}"), defines, ..plain("small") });
     }
     for patch in 0..=3 {
         modules.push(Module {

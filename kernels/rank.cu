@@ -1,12 +1,89 @@
-// Any rank of any window, in a time that hardly depends on its size. Inputs are padded: a window starts at its output.
+// Any rank of any window, in a time that hardly depends on its size.
 //
-// A warp walks down 32 columns of bytes. It keeps the histogram of the first lane's window, and for
-// each other lane the difference between its window and its neighbour's, which four samples a row keep up
+// A warp walks down 32 columns of bytes. It keeps the histogram of the window to their left, and for
+// each lane the difference between its window and its neighbour's, which four samples a row keep up
 // to date. A scan across the lanes then gives each its own counts: 16 coarse bins, then 16 fine ones.
 //
 // Wider samples are first sorted, block by block, and replaced by their place in 256 equal buckets.
 // A scan of the bucket that holds the rank then finds the sample.
-#include "blocks.cuh"
+#include "common.cuh"
+
+// Blocks have sides that are powers of two, and overlap by a window. A launch takes those from `first` on.
+struct Blocks {
+    int width_bits, height_bits, across, down, first;
+
+    DEVICE int bits() const { return width_bits + height_bits; }
+
+    // The plane of a block, and the corner of the outputs that it makes.
+    DEVICE int3 corner(int block, int side) const {
+        block += first;
+        return {block % across * ((1 << width_bits) - side + 1), block / across % down * ((1 << height_bits) - side + 1), block / across / down};
+    }
+};
+
+// An entry is a key above a place, which is a row above a column.
+const int CHUNK = 4096, SORTERS = 1024;
+
+DEVICE void order(u64& a, u64& b, bool rising) {
+    const bool swaps = (a > b) == rising;
+    const u64 first = swaps ? b : a;
+    b = swaps ? a : b;
+    a = first;
+}
+
+// Keeps every stride of a merge on separate banks.
+DEVICE int swizzled(int index) { return index ^ (index >> 4 & 3) * 5; }
+
+// The steps of a bitonic merge from `stride` down, two at a time. `rises(i)` is the direction of the run at `i`.
+template <class Rises> DEVICE void merge_in_chunk(u64* chunk, int stride, Rises rises) {
+    for (; stride > 0; stride /= 4) {
+        const int near = max(stride / 2, 1), first = (threadIdx.x & ~(near - 1)) * 4 + (threadIdx.x & (near - 1));
+        u64 v[4];
+#pragma unroll
+        for (int i = 0; i < 4; i++) v[i] = chunk[swizzled(first + i * near)];
+        if (stride > 1) order(v[0], v[2], rises(first)), order(v[1], v[3], rises(first));
+        order(v[0], v[1], rises(first)), order(v[2], v[3], rises(first + 2 * near));
+#pragma unroll
+        for (int i = 0; i < 4; i++) chunk[swizzled(first + i * near)] = v[i];
+        __syncthreads();
+    }
+}
+
+// With a `run` of CHUNK, reads the samples and sorts each chunk. With a longer one, finishes its merge.
+// The last run of all writes the sorted places and each place's bucket instead.
+KERNEL(SORTERS, 2) sort_chunks(const Planes in, const Window window, const Blocks blocks, u64* entries, u32* places, u8* buckets, int run) {
+    __shared__ u64 chunk[CHUNK];
+    const int area = 1 << blocks.bits(), start = blockIdx.x * CHUNK, block = start >> blocks.bits(), offset = start & (area - 1);
+    const int3 corner = blocks.corner(block, window.width);
+    for (int i = threadIdx.x; i < CHUNK; i += SORTERS) {
+        if (run > CHUNK) {
+            chunk[swizzled(i)] = entries[start + i];
+            continue;
+        }
+        const int x = (offset + i) & ((1 << blocks.width_bits) - 1), y = (offset + i) >> blocks.width_bits;
+        const float sample = load_anywhere(in, corner.z, corner.x + window.left + x, corner.y + window.top + y, window.border);
+        chunk[swizzled(i)] = (u64)float_to_key(sample) << 32 | y << 16 | x;
+    }
+    __syncthreads();
+    for (int length = run > CHUNK ? run : 2; length <= run; length *= 2)
+        merge_in_chunk(chunk, min(length, CHUNK) / 2, [&](int i) { return ((offset + i) & length) == 0; });
+    for (int i = threadIdx.x; i < CHUNK; i += SORTERS) {
+        if (run < area) {
+            entries[start + i] = chunk[swizzled(i)];
+            continue;
+        }
+        const u32 place = places[start + i] = chunk[swizzled(i)];
+        buckets[start - offset + (place >> 16 << blocks.width_bits) + (place & 0xffff)] = (offset + i) >> (blocks.bits() - 8);
+    }
+}
+
+// One step of a merge whose stride is longer than a chunk.
+KERNEL(256, 1) merge_step(u64* entries, int area, int run, int stride) {
+    const int pair = blockIdx.x * blockDim.x + threadIdx.x, first = (pair & ~(stride - 1)) * 2 + (pair & (stride - 1));
+    u64 a = entries[first], b = entries[first + stride];
+    order(a, b, (first & (area - 1) & run) == 0);
+    entries[first] = a, entries[first + stride] = b;
+}
 
 // The bin that holds a rank, and how many of its samples come before and after that one.
 struct Found {
@@ -16,7 +93,7 @@ struct Found {
 struct Histograms {
     // Two signed 16-bit differences to a word: 128 words of fine bins, then 8 of coarse ones.
     u32 differences[136][32];
-    // The first lane's window: 256 fine bins, then 16 coarse ones.
+    // The window to the left: 256 fine bins, then 16 coarse ones.
     __align__(16) int counts[272];
 
     DEVICE void count_difference(u32 value, int change) {
@@ -48,42 +125,33 @@ struct Histograms {
     }
 };
 
-// What a lane counts of one row: its words of the first window, and the samples by which it differs from its neighbour.
-template <int WORDS> struct Row {
-    u32 words[WORDS], leaving, entering;
-
-    DEVICE Row(const u8* line, int side, int last) {
-        const int lane = threadIdx.x;
-#pragma unroll
-        for (int i = 0; i < WORDS; i++) words[i] = 4 * lane + 128 * i < side ? fetch4(line + 4 * lane + 128 * i) : 0;
-        leaving = __ldg(line + min(max(lane - 1, 0), last)), entering = __ldg(line + min(lane ? lane - 1 + side : 0, last));
-    }
-
-    DEVICE void count(Histograms& histograms, int side, int change) const {
-        histograms.count_difference(leaving, -change);
-        histograms.count_difference(entering, change);
-        if (WORDS == 0) return;
-#pragma unroll
-        for (int i = 0; i < 4 * WORDS; i++)
-            if (4 * (int)threadIdx.x + 128 * (i / 4) + i % 4 < side) atomicAdd(&histograms.counts[__byte_perm(words[i / 4], 0, 0x4440 + i % 4)], change);
-    }
-};
-
-// Calls `emit(row, found)` for `count` rows of the 32 windows from (left, top) on, which are at most 128 * WORDS wide.
-template <int WORDS, class Emit>
-DEVICE void walk_with(Histograms& histograms, const Planes& in, int plane, int left, int top, int count, int side, int rank, Emit emit) {
+// Calls `emit(row, found)` for `count` rows of the 32 windows from (left, top) on.
+template <class Emit> DEVICE void walk(const Planes& in, int plane, int left, int top, int count, int side, int border, int rank, Emit emit) {
+    __shared__ Histograms histograms;
     const int lane = threadIdx.x;
-    const u8* const corner = in.row<u8>(plane, top) + left;
-    auto row = [&](int y) { return Row<WORDS>(below(corner, min(y, count + side - 2), in.row_bytes), side, in.width - 1 - left); };
-#pragma unroll 4
-    for (int y = 0; y < side - 1; y++) row(y).count(histograms, side, 1);
+    for (int i = lane; i < sizeof(Histograms) / 4; i += 32) ((u32*)&histograms)[i] = 0;
+    __syncwarp();
 
-    Row<WORDS> newest = row(side - 1);
-    for (int y = 0; y < count; y++) {
-        newest.count(histograms, side, 1);
-        // These loads are in flight during the search.
-        const Row<WORDS> oldest = row(y);
-        newest = row(y + side);
+    const int leaving = inside(left + lane - 1, in.width, border), entering = inside(left + lane - 1 + side, in.width, border);
+    auto row = [&](int i) { return in.row<u8>(plane, inside(top + i, in.height, border)); };
+    auto ends = [&](const u8* line) { return uint2{__ldg(line + leaving), __ldg(line + entering)}; };
+    auto count_row = [&](const u8* line, uint2 ends, int change) {
+        histograms.count_difference(ends.x, -change);
+        histograms.count_difference(ends.y, change);
+        if (lane < side) atomicAdd(&histograms.counts[ends.x], change);
+#pragma unroll 2
+        for (int i = lane + 32; i < side; i += 32) atomicAdd(&histograms.counts[__ldg(line + inside(left + i - 1, in.width, border))], change);
+    };
+
+    const u8* next = row(0);
+    uint2 next_ends = ends(next);
+    for (int y = 1 - side; y < count; y++) {
+        // The loads for the next turn are in flight during this one's search.
+        const u8 *const newest = next, *const oldest = row(max(y, 0));
+        const uint2 newest_ends = next_ends, oldest_ends = ends(oldest);
+        next = row(y + side), next_ends = ends(next);
+        count_row(newest, newest_ends, 1);
+        if (y < 0) continue;
         __syncwarp();
 
         const int4 low = ((const int4*)histograms.counts)[2 * lane], high = ((const int4*)histograms.counts)[2 * lane + 1];
@@ -101,52 +169,27 @@ DEVICE void walk_with(Histograms& histograms, const Planes& in, int plane, int l
         }
         emit(y, fine);
         __syncwarp();
-        oldest.count(histograms, side, -1);
+        count_row(oldest, oldest_ends, -1);
     }
 }
 
-template <class Emit> DEVICE void walk(const Planes& in, int plane, int left, int top, int count, int side, int rank, Emit emit) {
-    __shared__ Histograms histograms;
-    for (int i = threadIdx.x; i < sizeof(Histograms) / 4; i += 32) ((u32*)&histograms)[i] = 0;
-    __syncwarp();
-    if (side <= 128) walk_with<1>(histograms, in, plane, left, top, count, side, rank, emit);
-    else if (side <= 256) walk_with<2>(histograms, in, plane, left, top, count, side, rank, emit);
-    else walk_with<4>(histograms, in, plane, left, top, count, side, rank, emit);
-}
-
-KERNEL(32, 1) rank_bytes(const Planes in, const Planes out, int side, int rank, int rows) {
+KERNEL(32, 1) rank_bytes(const Planes in, const Planes out, const Window window, int rank, int rows) {
     const int plane = blockIdx.z, left = 32 * blockIdx.x, top = rows * blockIdx.y, x = left + threadIdx.x;
-    walk(in, plane, left, top, min(rows, out.height - top), side, rank, [&](int y, Found found) {
+    walk(in, plane, left + window.left, top + window.top, min(rows, out.height - top), window.width, window.border, rank, [&](int y, Found found) {
         if (x < out.width) out.row<u8>(plane, top + y)[x] = found.bin;
-    });
-}
-
-// The columns and rows of the output that a block makes.
-DEVICE int2 own_size(const Planes& out, const Blocks& blocks, int3 corner) {
-    return {min(blocks.own_width(), out.width - corner.x), min(blocks.own_height(), out.height - corner.y)};
-}
-
-// `buckets` has a plane for each block. `finds` lies like it, and takes for each window its bucket,
-// whether the rank is nearer that bucket's end, and how many of the window's samples lie between.
-KERNEL(32, 1) rank_buckets(const Planes buckets, const Planes out, const Blocks blocks, u32* finds, int rank, int rows) {
-    const int block = blockIdx.z, left = 32 * blockIdx.x, top = rows * blockIdx.y;
-    const int2 size = own_size(out, blocks, blocks.corner(block));
-    if (left >= size.x || top >= size.y) return;
-    finds += (block << blocks.bits()) + (top << blocks.width_bits) + left + threadIdx.x;
-    walk(buckets, block, left, top, min(rows, size.y - top), blocks.side, rank, [&](int y, Found found) {
-        finds[y << blocks.width_bits] = min(found.before, found.after) << 9 | (found.after < found.before) << 8 | found.bin;
     });
 }
 
 const int SCANNED = 16;
 
-// The place in a bucket of `length` of the window's sample that has `skipped` others before it, or after it.
-DEVICE u32 scan(const u32* places, int length, int x, int y, int side, int skipped, bool is_backward) {
+// The place in a bucket of `length` of the window's sample that has `before` and `after` others around it.
+DEVICE u32 scan(const u32* places, int length, int x, int y, int side, int before, int after) {
     // Both halves of a place are compared at once, in their top bits.
     const u32 TOPS = 0x80008000, from = TOPS - (y << 16 | x), past = from - (side << 16 | side);
     auto is_in_window = [&](u32 place) { return ((place + from) & ~(place + past) & TOPS) == TOPS; };
+    const bool is_backward = after < before;
     places += is_backward ? length - SCANNED : 0;
-    for (;; places += is_backward ? -SCANNED : SCANNED) {
+    for (int skipped = min(before, after);; places += is_backward ? -SCANNED : SCANNED) {
         u32 inside = 0;
 #pragma unroll
         for (int i = 0; i < SCANNED; i += 4) {
@@ -165,15 +208,20 @@ DEVICE u32 scan(const u32* places, int length, int x, int y, int side, int skipp
     }
 }
 
-KERNEL(256, 6) pick(const Planes in, const Planes out, const Blocks blocks, const u32* finds, const u32* places) {
-    const int block = blockIdx.z, x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
-    const int3 corner = blocks.corner(block);
-    const int2 size = own_size(out, blocks, corner);
-    if (x >= size.x || y >= size.y) return;
-    const u32 found = finds[(block << blocks.bits()) + (y << blocks.width_bits) + x];
+// `buckets` has a plane for each block, and `window` leads from the output to the samples.
+KERNEL(32, 1) rank_sorted(const Planes in, const Planes out, const Window window, const Blocks blocks, const Planes buckets,
+                          const u32* places, int rank, int rows) {
+    const int block = blockIdx.z, left = 32 * blockIdx.x, top = rows * blockIdx.y, x = left + threadIdx.x, side = window.width;
+    const int3 corner = blocks.corner(block, side);
+    const int width = min(buckets.width - side + 1, out.width - corner.x), height = min(buckets.height - side + 1, out.height - corner.y);
+    if (left >= width || top >= height) return;
     const int length = 1 << (blocks.bits() - 8);
-    const u32 place = scan(places + (256 * block + (found & 255)) * length, length, x, y, blocks.side, found >> 9, found & 256);
-    const int from_x = corner.x + (place & 0xffff), from_y = corner.y + (place >> 16);
-    if (out.sample == U16) out.row<u16>(corner.z, corner.y + y)[corner.x + x] = in.row<u16>(corner.z, from_y)[from_x];
-    else out.row<u32>(corner.z, corner.y + y)[corner.x + x] = in.row<u32>(corner.z, from_y)[from_x];
+    walk(buckets, block, left, top, min(rows, height - top), side, REPLICATE, rank, [&](int y, Found found) {
+        if (x >= width) return;
+        const u32 place = scan(places + (256 * block + found.bin) * length, length, x, top + y, side, found.before, found.after);
+        const int from_x = inside(corner.x + window.left + (place & 0xffff), in.width, window.border);
+        const int from_y = inside(corner.y + window.top + (place >> 16), in.height, window.border);
+        if (out.sample == U16) out.row<u16>(corner.z, corner.y + top + y)[corner.x + x] = in.row<u16>(corner.z, from_y)[from_x];
+        else out.row<u32>(corner.z, corner.y + top + y)[corner.x + x] = in.row<u32>(corner.z, from_y)[from_x];
+    });
 }

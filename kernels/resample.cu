@@ -1,8 +1,6 @@
 // Resampling by tables of weights.
 #include "sweep.cuh"
 
-extern __shared__ float4 shared[];
-
 // For each output: its first tap, its number of taps, and the ends of a span that rises with the output.
 // Weight `t` of output `i` is `weights[t * length + i]`.
 struct Axis {
@@ -13,78 +11,46 @@ struct Axis {
     int first, origin, border;
 };
 
-// For each four rows of the output: the first input row that any reads, how many, and the four weights of each.
-struct Bands {
-    const int2* spans;
-    const float4* weights;
-    int stride, origin, border;
-};
-
-// Adds a sample to four rows. Under a weight of 0 an integer is harmless, and a float is not.
-template <class T> DEVICE void add_weighted(float4& sums, float sample, float4 weights) {
-    if (sizeof(T) < 4 || weights.x != 0) sums.x += weights.x * sample;
-    if (sizeof(T) < 4 || weights.y != 0) sums.y += weights.y * sample;
-    if (sizeof(T) < 4 || weights.z != 0) sums.z += weights.z * sample;
-    if (sizeof(T) < 4 || weights.w != 0) sums.w += weights.w * sample;
-}
-
-const int ROWS_AT_ONCE = 4;
-const int GROUPS = 2;
-const int BLOCKS = 3;
-// Any number of taps: down the columns into shared memory, four rows to a vector, then along its rows.
-KERNEL(256, BLOCKS) resample(const Planes in, const Output out, const Axis across, const Bands down, int block_width, int pitch) {
+// Any number of taps: down the columns into shared memory, then along its rows.
+KERNEL(256, 4) resample(const Planes in, const Output out, const Axis across, const Axis down, int block_width, int pitch) {
+    extern __shared__ float4 shared[];
     float4* const halves = shared;
     const int plane = blockIdx.z, left = blockIdx.x * block_width, top = blockIdx.y * OUTPUTS;
     const int count = min(block_width, out.planes.width - left);
-    const int first = (__ldg(across.taps + across.first + left).z - across.origin) & ~7;
+    const int first = (__ldg(across.taps + across.first + left).z - across.origin) & ~3;
     const int end = __ldg(across.taps + across.first + left + count - 1).w - across.origin;
 
-    const int workers = blockDim.x / 2, half = threadIdx.x >= workers, worker = threadIdx.x - half * workers, band = 2 * blockIdx.y + half;
-    const int2 span = __ldg(down.spans + band);
-    const int start = span.x - down.origin;
-    const float4* const weights = down.weights + (long long)band * down.stride;
-    float4* const line = halves + half * pitch;
-    with_type(in.sample, [&](auto type) {
-        typedef TYPE_OF(type) T;
-        const T* const corner = in.row<T>(plane, 0);
-        for (int x = max(first, 0) + 4 * GROUPS * worker; x < min(end, in.width); x += 4 * GROUPS * workers) {
-            float4 sums[4 * GROUPS] = {};
-            auto add_rows = [&](auto row_of) {
-#pragma unroll 1
-                for (int i = 0; i < span.y; i += ROWS_AT_ONCE) {
-                    Four<T> samples[ROWS_AT_ONCE][GROUPS];
-#pragma unroll
-                    for (int j = 0; j < GROUPS * ROWS_AT_ONCE; j++) samples[j / GROUPS][j % GROUPS] = fetch4(below(corner + x, row_of(i + j / GROUPS), in.row_bytes) + 4 * (j % GROUPS));
-#pragma unroll
-                    for (int j = 0; j < ROWS_AT_ONCE; j++) {
-                        if (j > 0 && i + j >= span.y) break;
-                        const float4 weight = __ldg(weights + i + j);
-#pragma unroll
-                        for (int group = 0; group < GROUPS; group++) {
-                            const float4 four = widen(samples[j][group]);
-#pragma unroll
-                            for (int k = 0; k < 4; k++) add_weighted<T>(sums[4 * group + k], (&four.x)[k], weight);
-                        }
-                    }
-                }
-            };
-            if (start >= 0 && start + span.y + ROWS_AT_ONCE <= in.height) add_rows([&](int i) { return start + i; });
-            else add_rows([&](int i) { return inside(start + i, in.height, down.border); });
-#pragma unroll
-            for (int i = 0; i < 4 * GROUPS; i++)
-                if (x + i < in.width) line[spaced(x - first) + i] = sums[i];
-        }
-        const int before = max(min(end, 0) - first, 0), after = max(first, in.width);
-        for (int i = worker; i < before + max(end - after, 0); i += workers) {
-            const int x = i < before ? first + i : after + i - before;
-            const T* const column = corner + inside(x, in.width, across.border);
-            float4 sums = {};
+    // Neighbouring lanes take the four rows of one shared vector.
+    const int half = threadIdx.x / 128, row = 4 * half + threadIdx.x % 4;
+    const int y = down.first + min(top + row, out.planes.height - 1);
+    const int4 taps = __ldg(down.taps + y);
+    const int start = taps.x - down.origin;
+    const bool is_between_edges = start >= 0 && start + taps.y <= in.height;
+    for (int x = first + (threadIdx.x % 128 & ~3); x < end; x += 128) {
+        float4 sum = {};
+        const float* weight = down.weights + y;
+        const bool is_inside = x >= 0 && x + 4 <= in.width;
+        with_type(in.sample, [&](auto type) {
+            const auto* column = in.row<TYPE_OF(type)>(plane, 0);
+            if (is_inside && is_between_edges) {
+                column = below(column + x, start, in.row_bytes);
 #pragma unroll 4
-            for (int j = 0; j < span.y; j++)
-                add_weighted<T>(sums, load1(below(column, inside(start + j, in.height, down.border), in.row_bytes)), __ldg(weights + j));
-            line[spaced(x - first)] = sums;
-        }
-    });
+                for (int i = 0; i < taps.y; i++, weight += down.length, column = below(column, 1, in.row_bytes))
+                    sum = load4(column) * __ldg(weight) + sum;
+                return;
+            }
+            int at[4];
+#pragma unroll
+            for (int i = 0; i < 4; i++) at[i] = inside(x + i, in.width, across.border);
+#pragma unroll 2
+            for (int i = 0; i < taps.y; i++, weight += down.length) {
+                const auto* line = below(column, inside(start + i, in.height, down.border), in.row_bytes);
+                sum = float4{load1(line + at[0]), load1(line + at[1]), load1(line + at[2]), load1(line + at[3])} * __ldg(weight) + sum;
+            }
+        });
+        float* slot = (float*)(halves + half * pitch + spaced(x - first)) + row % 4;
+        slot[0] = sum.x, slot[4] = sum.y, slot[8] = sum.z, slot[12] = sum.w;
+    }
     __syncthreads();
 
     for (int i = threadIdx.x; i < count; i += blockDim.x) {
@@ -108,19 +74,12 @@ DEVICE float weight_in_span(const Axis& axis, int output, int4 taps, int tap) {
     return (u32)tap < (u32)taps.y ? __ldg(axis.weights + tap * axis.length + output) : 0.0f;
 }
 
-// From a whole word, newer devices convert at the full rate.
-template <class T> DEVICE float as_float(T sample) {
-    if constexpr (sizeof(T) == 4) return sample;
-    float converted;
-    asm("cvt.rn.f32.s32 %0, %1;" : "=f"(converted) : "r"((int)sample));
-    return converted;
-}
-
 // Spans of at most TAPS, all inside the input. A thread walks down COLUMNS columns, and keeps in
 // registers the last TAPS input rows, already resampled along their length.
 template <int TAPS, int COLUMNS, class T>
 DEVICE void resample_few(const Planes& in, const Output& out, const Axis& across, const Axis& down, int rows) {
     const int plane = blockIdx.z, x = COLUMNS * (blockIdx.x * blockDim.x + threadIdx.x), top = blockIdx.y * rows;
+    extern __shared__ float4 shared[];
     float* const row_weights = (float*)shared;
     int* const row_starts = (int*)(row_weights + TAPS * rows);
     rows = min(rows, out.planes.height - top);
@@ -157,7 +116,7 @@ DEVICE void resample_few(const Planes& in, const Output& out, const Axis& across
                 for (int tap = 0; tap < TAPS; tap++) {
                     if (tap > 0) recent[tap - 1][i] = recent[tap][i];
                     // An integer past the row's end is harmless under a weight of 0, and a float is not.
-                    if (sizeof(T) < 4 || weights[i][tap] != 0) sum += weights[i][tap] * as_float(__ldg(line + starts[i] + tap));
+                    if (sizeof(T) < 4 || weights[i][tap] != 0) sum += weights[i][tap] * __ldg(line + starts[i] + tap);
                 }
                 recent[TAPS - 1][i] = sum;
             }

@@ -1,4 +1,4 @@
-// Convolution, window sums and window extremes, with both passes in one kernel.
+// Convolution, window sums and window maxima, with both passes in one kernel.
 //
 // A thread sweeps down four columns, straight from global memory, and leaves eight rows in shared
 // memory as vectors of four rows. The same sweep then runs along those for eight columns.
@@ -9,12 +9,21 @@ template <class V> using Sums = Weighted<V>;
 #elif defined(SUM)
 template <class V> using Sums = Folded<V, Add>;
 #else
-template <class V> using Sums = Folded<V, Extreme>;
+template <class V> using Sums = Folded<V, Max>;
 #endif
+
+// A minimum is the maximum under a `sign` of -1, which the output's gain undoes.
+template <class V> DEVICE V with_sign(V value, float sign) {
+#if defined(WEIGHTED) || defined(SUM)
+    return value;
+#else
+    return value * sign;
+#endif
+}
 
 // A block makes `block_width` columns and 8 rows for each row of threads. `pitch` counts shared vectors.
 KERNEL(256, 3) separable(const Planes in, const Output out, const Window window, const float* row_weights,
-                         const float* column_weights, int block_width, int pitch) {
+                         const float* column_weights, float sign, int block_width, int pitch) {
     extern __shared__ float4 shared[];
     float4* const halves = shared + 2 * threadIdx.y * pitch;
     int* const all_rows = (int*)(shared + 2 * blockDim.y * pitch);
@@ -28,7 +37,7 @@ KERNEL(256, 3) separable(const Planes in, const Output out, const Window window,
         Sums<float4> sums(column_weights);
         with_type(in.sample, [&](auto type) {
             const auto* column = in.row<TYPE_OF(type)>(plane, 0) + x;
-            sweep(sums, window.height, [&](int i) { return load4(below(column, rows[i], in.row_bytes)); });
+            sweep(sums, window.height, [&](int i) { return with_sign(load4(below(column, rows[i], in.row_bytes)), sign); });
         });
         const float(&down)[OUTPUTS][4] = (const float(&)[OUTPUTS][4])sums.out;
 #pragma unroll
@@ -51,7 +60,7 @@ KERNEL(256, 3) separable(const Planes in, const Output out, const Window window,
                 continue;
             }
             Sums<float> sums(column_weights);
-            auto load = [&](int j) { return load_anywhere(in, plane, first + source, rows[j], REPLICATE); };
+            auto load = [&](int j) { return with_sign(load_anywhere(in, plane, first + source, rows[j], REPLICATE), sign); };
             if (window.height >= OUTPUTS) sweep_long<1>(sums, window.height, load);
 #pragma unroll 1
             for (int tap = 0; window.height < OUTPUTS && tap < window.height; tap++) {

@@ -16,8 +16,8 @@ struct Add {
     template <class V> static DEVICE V of(V a, V b) { return a + b; }
 };
 
-struct Extreme {
-    static DEVICE float of(float a, float b) { return extreme(a, b); }
+struct Max {
+    static DEVICE float of(float a, float b) { return fmaxf(a, b); }
     static DEVICE float4 of(float4 a, float4 b) { return {of(a.x, b.x), of(a.y, b.y), of(a.z, b.z), of(a.w, b.w)}; }
 };
 
@@ -96,7 +96,7 @@ template <int BATCH = 8, class Sums, class Load> DEVICE void sweep_long(Sums& su
     auto first = load(EDGE);
     sums.head(edge);
     first_core(sums, first);
-    int batch = OUTPUTS / BATCH;
+int batch = OUTPUTS / BATCH;
 #pragma unroll 1
     for (; batch < length / BATCH; batch++) {
 #pragma unroll
@@ -135,4 +135,8 @@ DEVICE void list_rows(int* rows, int count, int first, int height, int border) {
     for (int i = threadIdx.y * blockDim.x + threadIdx.x; i < count + SPARE; i += blockDim.x * blockDim.y)
         rows[i] = inside(first + i, height, border);
     __syncthreads();
+}
+
+template <class T> DEVICE const T* below(const T* top, int rows, int row_bytes) {
+    return (const T*)((const char*)top + (u64)(u32)rows * (u32)row_bytes);
 }

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
 use super::{Axis, Border, Finish, Op, Reduce, Taps, Window};
-use crate::expr::Float;
+
 use crate::pixels::{Layout, Planes, Rect, Sample, Size, Transform};
 
 /// Names a result by everything that it is made from.
@@ -109,24 +109,6 @@ impl Node {
     /// For values that `sample` holds exactly.
     pub fn exactly_as(&self, sample: Sample) -> Self {
         Self { is_sealed: false, ..self.stored_as(sample) }
-    }
-
-    /// Each plane times `factor`, over the one plane of `divisor`, and 0 where that is 0.
-    pub fn divided(&self, factor: f64, divisor: &Self) -> Self {
-        let mut op = self.op().clone();
-        match &mut op {
-            Op::Convolve { finish, .. }
-            | Op::Slide { finish, reduce: Reduce::Sum, .. }
-            | Op::Resample { finish, .. }
-                if [finish.base, finish.offset] == [0.0; 2]
-                    && !finish.divides
-                    && [self.sample(), divisor.sample()] == [Sample::F32; 2] =>
-            {
-                *finish = Finish { divides: true, ..finish.scaled(factor) };
-                Self::new(op, vec![self.inputs()[0].clone(), divisor.clone()], self.layout())
-            }
-            _ => self.zip_each(divisor, |v, divisor| (v * Float::argument(factor)).divide_or_zero(divisor)),
-        }
     }
 
     /// The part `area`, which may reach outside.

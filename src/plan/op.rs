@@ -124,22 +124,20 @@ impl Reduce {
 }
 
 /// The last stage of a filter: `base * second input + gain * filtered + offset`.
-/// There is a second input only where `base` is not 0, or where the finish `divides`.
+/// There is a second input only where `base` is not 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Finish {
     pub base: f64,
     pub gain: f64,
     pub offset: f64,
-    /// Divides by the second input instead, which is one plane of floats. Division by 0 gives 0.
-    pub divides: bool,
 }
 
 impl Finish {
-    pub const NONE: Self = Self { base: 0.0, gain: 1.0, offset: 0.0, divides: false };
+    pub const NONE: Self = Self { base: 0.0, gain: 1.0, offset: 0.0 };
 
     /// `v + (v - filtered) * amount`
     pub fn sharpening(amount: f64) -> Self {
-        Self { base: 1.0 + amount, gain: -amount, ..Self::NONE }
+        Self { base: 1.0 + amount, gain: -amount, offset: 0.0 }
     }
 
     pub fn scaled(self, factor: f64) -> Self {
@@ -205,9 +203,7 @@ impl Hash for Op {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let bits = bytemuck::cast_slice::<f32, u32>;
         std::mem::discriminant(self).hash(state);
-        self.finish()
-            .map(|finish| ([finish.base, finish.gain, finish.offset].map(f64::to_bits), finish.divides))
-            .hash(state);
+        self.finish().map(|finish| [finish.base, finish.gain, finish.offset].map(f64::to_bits)).hash(state);
         match self {
             Self::Source(planes) => planes.id().hash(state),
             Self::Map(formula) => formula.program.hash(state),

@@ -8,14 +8,12 @@ mod rank;
 mod resample;
 mod separable;
 mod similar;
-mod small;
 mod warp;
 
 use std::ffi::CStr;
 
 use anyhow::Result;
 
-use self::small::Small;
 use super::Cuda;
 use super::arguments::{Destination, Placed};
 use super::driver::Shape;
@@ -40,10 +38,6 @@ impl Cuda {
         for band in target.rect.tiles(Size::new(target.rect.size().width, MAX_ROWS)) {
             let finish = op.finish().unwrap_or(Finish::NONE);
             let to = Destination { target: target.part(band), finish, base: inputs.get(1).copied() };
-            if let Some(small) = Small::new(op, inputs.first().copied().unwrap_or(target), to.target) {
-                self.small(inputs[0], small, to)?;
-                continue;
-            }
             match op {
                 Op::Source(_) => unreachable!("sources are uploaded"),
                 Op::Map(formula) => self.map(&formula.program, inputs, to.target),

@@ -1,7 +1,6 @@
 //! Launches `kernels/resample.cu`.
 
 use std::ffi::CStr;
-use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -33,20 +32,9 @@ struct AxisArgument {
     border: i32,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Bands {
-    spans: u64,
-    weights: u64,
-    stride: i32,
-    origin: i32,
-    border: i32,
-    padding: i32,
-}
-
 impl Cuda {
     pub(super) fn resample(&self, input: Placed, x: &Axis, y: &Axis, to: Destination) -> Result<()> {
-        let (area, overlap) = (to.target.rect, x.max_taps() + 15);
+        let (area, overlap) = (to.target.rect, x.max_taps() + 7);
         if 2 * overlap > MAX_SPAN {
             let pass = |down| {
                 move |input: Placed, to: Destination| {
@@ -65,14 +53,13 @@ impl Cuda {
             return self.by_columns(input, to, pass(y), pass(x));
         }
         let (_across_memory, across) = self.axis(x, area.left, input.rect.left)?;
-
+        let (_down_memory, down) = self.axis(y, area.top, input.rect.top)?;
         let output = to.output(input.view.sample());
         let is_short =
             |axis: &Axis, taps: usize| axis.is_clipped() && axis.max_taps() <= taps && axis.inputs_per_output() <= 2.0;
         if let Some((kernel, taps, columns)) =
             FEW_TAPS.into_iter().find(|&(_, taps, _)| is_short(x, taps) && is_short(y, taps))
         {
-            let (_down_memory, down) = self.axis(y, area.top, input.rect.top)?;
             // Enough rows to repay filling the registers, and enough blocks to fill the device.
             let rows = (to.target.extent().iter().product::<usize>() / (columns * THREADS_TO_FILL)).clamp(8, 64);
             let shape =
@@ -80,54 +67,19 @@ impl Cuda {
             return self.launch("resample", kernel, shape, arguments![input.view, output, across, down, rows as i32]);
         }
 
-        let (_bands_memory, bands) = self.bands(y, area.rows(), input.rect.top)?;
         let span = SPAN.max(4 * overlap).min(MAX_SPAN);
         let fitting = (((span - overlap) as f64 / x.inputs_per_output()) as usize + 1).min(MAX_BLOCK_WIDTH);
         let block_width = if fitting >= 32 { fitting / 32 * 32 } else { fitting };
         let pitch =
-            spaced((((block_width - 1) as f64 * x.inputs_per_output()).ceil() as usize + overlap).next_multiple_of(8));
+            spaced((((block_width - 1) as f64 * x.inputs_per_output()).ceil() as usize + overlap).next_multiple_of(4));
 
-        let shape = Shape::covering(to.target.extent(), [block_width, SWEEP], [128, 1]).sharing(32 * pitch);
+        let shape = Shape::covering(to.target.extent(), [block_width, SWEEP], [256, 1]).sharing(32 * pitch);
         self.launch(
             "resample",
             c"resample",
             shape,
-            arguments![input.view, output, across, bands, block_width as i32, pitch as i32],
+            arguments![input.view, output, across, down, block_width as i32, pitch as i32],
         )
-    }
-
-    /// The weights of each four `rows` side by side. A block takes two such bands, and the last row fills out the last.
-    fn bands(&self, axis: &Axis, rows: Range<i64>, origin: i64) -> Result<(Arc<Memory>, Bands)> {
-        let count = 2 * ((rows.end - rows.start) as usize).div_ceil(SWEEP);
-        let stride = axis.max_taps() + (3.0 * axis.inputs_per_output()).ceil() as usize + 1;
-        let memory = self.library.derived(key_of((axis, &rows)), || {
-            let mut words = vec![0; count * (2 + 4 * stride)];
-            let (spans, weights) = words.split_at_mut(2 * count);
-            for (band, (span, weights)) in spans.chunks_mut(2).zip(weights.chunks_mut(4 * stride)).enumerate() {
-                let four = [0, 1, 2, 3]
-                    .map(|row| axis.weights().of((rows.start as usize + 4 * band + row).min(rows.end as usize - 1)));
-                let first = four.iter().fold(i64::MAX, |first, (start, _)| first.min(*start));
-                let end = four.iter().fold(first, |end, (start, taps)| end.max(start + taps.len() as i64));
-                span.copy_from_slice(&[first as i32, (end - first) as i32]);
-                for (row, (start, taps)) in four.into_iter().enumerate() {
-                    let places = weights[4 * (start - first) as usize + row..].iter_mut().step_by(4);
-                    places.zip(taps).for_each(|(place, tap)| *place = tap.to_bits().cast_signed());
-                }
-            }
-            words
-        })?;
-        let [spans, weights] = [0, 8 * count as u64].map(|offset| memory.address + offset);
-        Ok((
-            memory,
-            Bands {
-                spans,
-                weights,
-                stride: stride as i32,
-                origin: origin as i32,
-                border: axis.border() as i32,
-                padding: 0,
-            },
-        ))
     }
 
     fn axis(&self, axis: &Axis, first: i64, origin: i64) -> Result<(Arc<Memory>, AxisArgument)> {

@@ -34,15 +34,15 @@ impl Cuda {
             );
         }
         let (row, column) = (self.library.weights(row)?, self.library.weights(column)?);
-        self.separable("separable_weighted", input, window, [row.address, column.address], to)
+        self.separable("separable_weighted", input, window, [row.address, column.address], 1.0, to)
     }
 
     pub(super) fn slide(&self, input: Placed, window: Window, reduce: Reduce, to: Destination) -> Result<()> {
+        let sign = if reduce == Reduce::Min { -1.0 } else { 1.0 };
         if window.size.width.max(window.size.height) <= MAX_FUSED_SLIDE {
-            let module = ["separable_sum", "separable_min", "separable_max"][reduce as usize];
-            return self.separable(module, input, window, [0, 0], to);
+            let module = if reduce == Reduce::Sum { "separable_sum" } else { "separable_max" };
+            return self.separable(module, input, window, [0, 0], sign, to.scaled(sign.into()));
         }
-        let sign = if reduce == Reduce::Min { -1.0_f32 } else { 1.0 };
         let pass = |window: Window| {
             move |input: Placed, to: Destination| {
                 let shape = Shape::covering(to.target.extent(), [128, window.size.height], [128, 1]);
@@ -62,7 +62,15 @@ impl Cuda {
         self.by_columns(input, to, pass(down), pass(across))
     }
 
-    fn separable(&self, module: &str, input: Placed, window: Window, weights: [u64; 2], to: Destination) -> Result<()> {
+    fn separable(
+        &self,
+        module: &str,
+        input: Placed,
+        window: Window,
+        weights: [u64; 2],
+        sign: f32,
+        to: Destination,
+    ) -> Result<()> {
         // A thread loads four columns, from a multiple of four.
         let overlap =
             window.size.width - 1 + (window.reach(to.target.rect).left - input.rect.left).rem_euclid(4) as usize;
@@ -87,7 +95,16 @@ impl Cuda {
             module,
             c"separable",
             shape,
-            arguments![input.view, output, window, weights[0], weights[1], own_columns(threads) as i32, pitch as i32],
+            arguments![
+                input.view,
+                output,
+                window,
+                weights[0],
+                weights[1],
+                sign,
+                own_columns(threads) as i32,
+                pitch as i32
+            ],
         )
     }
 
