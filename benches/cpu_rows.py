@@ -31,15 +31,24 @@ def opencv(call: Callable[..., Any], output: str = "dst") -> Peer:
     return Peer("OpenCV", lambda: call(**{output: out}), lambda: np.asarray(out))
 
 
-def libvips(pixels: Pixels, operation: Callable[[Any], Any]) -> Peer:
+def libvips(pixels: Pixels, operation: Callable[[Any, bool], Any]) -> Peer:
+    """It is timed on bytes, its fastest route. That rounds and clips between passes, so the check is on floats."""
     image = pyvips.Image.new_from_array(pixels)
-    return Peer("libvips", lambda: operation(image).copy_memory(), lambda: np.asarray(operation(image).numpy()))
+
+    def exact() -> Pixels:
+        return np.asarray(operation(image.cast("float"), True).numpy().clip(0, 255))
+
+    return Peer("libvips", lambda: operation(image, False).copy_memory(), exact)
 
 
 def gaussian(pixels: Pixels, sigma: float) -> list[Peer]:
     side = len(gaussian_taps(sigma))
     blur = partial(cv2.GaussianBlur, pixels, (side, side), sigma, borderType=cv2.BORDER_REPLICATE)
-    return [opencv(blur), libvips(pixels, lambda image: image.gaussblur(sigma, min_ampl=0.004))]
+
+    def theirs(image: Any, is_exact: bool) -> Any:
+        return image.gaussblur(sigma, min_ampl=0.004, precision="float" if is_exact else "integer")
+
+    return [opencv(blur), libvips(pixels, theirs)]
 
 
 def reference_chain(scene: Scene) -> list[Peer]:
@@ -66,7 +75,7 @@ def rows(scene: Scene) -> Iterator[Row]:
         yield row(f"maximum:radius={side // 2}", alone(cv2.dilate, np.ones((side, side), np.uint8)), 0)
     size = (round(rgb.shape[1] * 0.32), round(rgb.shape[0] * 0.32))
     yield row("resize:scale=0.32,method=area", alone(cv2.resize, size, interpolation=cv2.INTER_AREA), 1)
-    yield row("resize:scale=0.32", lambda: [libvips(rgb, lambda image: image.resize(0.32, gap=0))], 4, margin=4)
+    yield row("resize:scale=0.32", lambda: [libvips(rgb, lambda image, _: image.resize(0.32, gap=0))], 4, margin=4)
     ccoeff = partial(cv2.matchTemplate, scene.pixels("grey8"), scene.pixels("template64"), cv2.TM_CCOEFF_NORMED)
     yield Row("ccoeff, 64 px", "grey8", ["--match", scene.file("template64")], lambda: [opencv(ccoeff, "result")], 1)
     # These peers compute something a little different: 8 bits between steps, and summed colour differences.

@@ -10,7 +10,7 @@ pub static FILTER: Filter = Filter {
         .role(Role::QuarterTurns)],
     lower: |input, settings, _| {
         Ok(match settings.choice("degrees") {
-            "90" => input.flipped([false, true]).transposed(),
+            "90" => input.transposed().flipped([true, false]),
             "180" => input.flipped([true, true]),
             _ => input.transposed().flipped([false, true]),
         })
