@@ -2,7 +2,7 @@
 //! `real_window` lists, and runs as `window real_inspector --nocapture`.
 
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use eframe::egui::{Key, Pos2, pos2, vec2};
 use serde_json::{Value, json};
@@ -39,6 +39,18 @@ impl Pair<'_> {
         let area = [rect.left(), rect.top(), rect.width(), rect.height()].map(|points| points as u32);
         while cut(&self.window.screenshot("waiting"), area) == cut(&before, area) {
             assert!(start.elapsed() < PATIENCE, "{name} never came up");
+        }
+    }
+
+    /// Waits until the window has painted all that it has reported. A text cursor blinks more slowly than this looks.
+    fn await_stillness(&mut self) {
+        let (mut before, start) = (self.window.screenshot("waiting"), Instant::now());
+        loop {
+            std::thread::sleep(Duration::from_millis(250));
+            if std::mem::replace(&mut before, self.window.screenshot("waiting")) == before {
+                return;
+            }
+            assert!(start.elapsed() < PATIENCE, "the window never came to rest");
         }
     }
 
@@ -210,11 +222,14 @@ fn compare_during_a_drag(pair: &mut Pair) {
 }
 
 fn export_floats(pair: &mut Pair) {
-    pair.bring_up("Depth", |pair| {
-        pair.window.key("ctrl+e");
-        pair.twin.ctrl(Key::E);
-    });
+    pair.window.key("ctrl+e");
+    pair.twin.ctrl(Key::E);
+    // The warning about clipped data comes with the proof, and moves the controls.
+    pair.window.await_event("proof", |proof| proof["clips"] == true);
+    pair.await_stillness();
     pair.choose("Depth", "32-bit float");
+    pair.window.await_event("proof", |proof| proof["clips"] == false);
+    pair.await_stillness();
     pair.click("File");
     pair.enter_path("exported.tif");
     pair.window.await_notice("Exported");

@@ -15,7 +15,7 @@ use crate::export::{ByteSize, Format, Options, Prepared};
 use crate::io::{self, Source};
 use crate::pixels::{ColorSpace, Image, Sample, Size};
 use crate::ui::background::{Latest, LazyEngine};
-use crate::ui::{text, theme, widgets};
+use crate::ui::{text, theme, trace, widgets};
 
 const HEIGHT: f32 = 340.0;
 
@@ -77,8 +77,11 @@ impl Proof {
     }
 
     pub fn show(&mut self, ui: &mut Ui, options: &Options) {
-        let press = self.press.clone();
+        let (press, was_busy) = (self.press.clone(), self.is_busy());
         self.sheet.ask(ui, options, move |options, progress| press.run(&options, progress));
+        if let Some(Ok(sheet)) = self.sheet.answer().filter(|_| was_busy && !self.is_busy()) {
+            trace::event("proof", || serde_json::json!({ "clips": sheet.clipped.is_some() }));
+        }
 
         let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::drag());
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "The result beside the file"));
