@@ -91,7 +91,8 @@ fn compile(module: &Module, kernels: &Path) -> Result<String> {
         other => other.into(),
     });
     let lines = ptx.with_context(|| module.name.clone())?.to_src();
-    let code = lines.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//"));
+    // Comments number the calls in the order that threads happen to compile them.
+    let code = lines.lines().filter_map(|line| line.split("//").next()).map(str::trim).filter(|line| !line.is_empty());
     Ok(code.fold(HEADING.to_owned(), |text, line| text + &line.replace(" \t", " ").replace(", ", ",") + "\n"))
 }
 
