@@ -6,6 +6,7 @@ use super::Scope;
 use super::executor::{Executor, Watch};
 use super::lowering::Plan;
 use crate::expr::Float;
+use crate::filters::extremes;
 use crate::pixels::{ColorSpace, Rect, Sample, Size};
 use crate::plan::{Border, Kernel, Node, Picture, light};
 
@@ -75,7 +76,7 @@ impl Tint {
 
 fn clipped(picture: &Picture) -> Node {
     let flags = picture.color.map(|pixel| {
-        let most = pixel[1..].iter().fold(pixel[0].clone(), |most, v| most.max(v));
+        let [_, most] = extremes(pixel);
         [Float::from(1.0 - HALF_LEVEL).le(&most), most.lt(HALF_LEVEL)]
             .map(|is_clipped| is_clipped.select(1.0, 0.0))
             .into()

@@ -7,7 +7,7 @@ use super::Engine;
 use super::executor::{Executor, UNWATCHED, Watch};
 use crate::expr::Float;
 use crate::pixels::{ColorSpace, Image, Sample};
-use crate::plan::{Errors, Measure, Node, Picture, Survey, Surveyor};
+use crate::plan::{Errors, Measure, Node, Picture, Surveyor, finite_range};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Comparison {
@@ -66,9 +66,7 @@ pub fn compare(
     let holds_counts = reference.holds_counts;
     let (image, reference) = (&image.color, &reference.color);
     let errors = Errors::per_channel(image, reference, &executor.measure(&Measure::errors(image, reference)?, watch)?);
-    let survey = Survey::Range(reference.clone());
-    let ends = if reference.sample() == Sample::F32 { surveyor(&survey)? } else { survey.guess() };
-    let [low, high] = [ends[0], ends[1]];
+    let [low, high] = if reference.sample() == Sample::F32 { finite_range(reference, surveyor)? } else { [0.0, 1.0] };
     let range = if holds_counts { (high - low).max(1.0) } else { 1.0 };
     let ssim = match Measure::ssim(image, reference, (low + high) / 2.0, range) {
         Some(measure) => {

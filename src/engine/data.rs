@@ -7,7 +7,7 @@ use super::{Engine, Progress};
 use crate::chain::{Chain, Step};
 use crate::filters::{Role, Value};
 use crate::pixels::{ColorSpace, Image, Sample};
-use crate::plan::{Node, Survey, Surveyor, spread};
+use crate::plan::{Node, Survey, Surveyor, finite_range, spread};
 
 const LARGEST_CODE: f64 = 65535.0;
 /// A glance reads a grid of this many pixels a side.
@@ -100,7 +100,7 @@ impl Engine {
         }
         self.devices.run(|executor| {
             let survey = |survey: &Survey| executor.survey(survey, &|_| Ok(progress.check()?));
-            let range = |node| survey(&Survey::Range(node)).map(|ends| [ends[0], ends[1]]);
+            let range = |node| finite_range(&node, &survey);
             if chain.last_change_of_scale().is_none() && !is_data(image, &survey)? {
                 return Ok(None);
             }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::lowering::Plan;
 use super::{ColorMap, Display, Tone, compare};
 use crate::pixels::Image;
-use crate::plan::{self, Alpha, Border, Method, Node, Picture, Survey, Surveyor, spread};
+use crate::plan::{self, Alpha, Border, Method, Node, Picture, Surveyor, finite_range, spread};
 
 /// The default shows the result as an export holds it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -75,7 +75,7 @@ impl Layered {
 
     pub fn scores(plan: &Plan, scores: Node, method: Method, tone: Tone, survey: Surveyor) -> Result<Self> {
         // Matches are the outliers, so only the worse end may leave any out.
-        let (ends, [low, high]) = (survey(&Survey::Range(scores.clone()))?, spread(&scores, survey)?);
+        let (ends, [low, high]) = (finite_range(&scores, survey)?, spread(&scores, survey)?);
         let range = match method {
             Method::Ccoeff => [0.0, 1.0],
             Method::Ccorr => [low, ends[1].max(high)],

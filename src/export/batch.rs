@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::budget::Budget;
-use super::one::export_and_drop;
+use super::one::export_one;
 use super::protected::Protected;
 use super::{Action, Batch, Item, Options};
 use crate::engine::{Device, Engine, Progress};
@@ -214,15 +214,7 @@ impl Shared {
         if source.pages > 1 {
             notes.push(format!("only page {} of {} is exported", source.page + 1, source.pages));
         }
-        notes.extend(export_and_drop(
-            &self.engine,
-            source,
-            chain,
-            &job.options,
-            &item.destination,
-            overwrite,
-            progress,
-        )?);
+        notes.extend(export_one(&self.engine, source, chain, &job.options, &item.destination, overwrite, progress)?);
         Ok(notes)
     }
 }

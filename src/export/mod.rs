@@ -17,7 +17,7 @@ pub use batch::{Outcome, Running, Status};
 pub use byte_size::ByteSize;
 pub use finding::{Finder, Findings, pixel_size};
 pub use inputs::USUAL_FOLDER;
-pub use one::{copy_to_clipboard, export_one, export_with_notes, save_map};
+pub use one::{copy_to_clipboard, export_one, save_map};
 pub use options::{Options, Profile};
 pub use pattern::NamePattern;
 pub use plan::{Action, Batch, Existing, Item, Job, Target};

@@ -1,5 +1,6 @@
 //! Exports one image.
 
+use std::borrow::Borrow;
 use std::path::Path;
 
 use anyhow::Result;
@@ -11,47 +12,22 @@ use crate::engine::{Engine, Output, Progress};
 use crate::io::{self, Metadata, Source};
 use crate::pixels::{ColorSpace, Image, Sample, Transfer};
 
-/// Writes atomically, and never over the source or a file that the chain names.
+/// Writes atomically, and never over the source or a file that the chain names. The notes say what the format could
+/// not keep. A source that is handed over makes room for the encoder.
 pub fn export_one(
     engine: &Engine,
-    source: &Source,
-    chain: &Chain,
-    options: &Options,
-    destination: &Path,
-    overwrite: bool,
-    progress: &Progress,
-) -> Result<()> {
-    export_with_notes(engine, source, chain, options, destination, overwrite, progress).map(drop)
-}
-
-/// The notes say what the format could not keep.
-pub fn export_with_notes(
-    engine: &Engine,
-    source: &Source,
+    held: impl Borrow<Source>,
     chain: &Chain,
     options: &Options,
     destination: &Path,
     overwrite: bool,
     progress: &Progress,
 ) -> Result<Vec<String>> {
-    export_and_drop(engine, source.clone(), chain, options, destination, overwrite, progress)
-}
-
-/// The source makes room for the encoder.
-pub(super) fn export_and_drop(
-    engine: &Engine,
-    source: Source,
-    chain: &Chain,
-    options: &Options,
-    destination: &Path,
-    overwrite: bool,
-    progress: &Progress,
-) -> Result<Vec<String>> {
-    let format = options.format_for(destination)?;
+    let (source, format) = (held.borrow(), options.format_for(destination)?);
     check_destination(destination, overwrite, chain.files().chain([source.path.as_path()]))?;
-    let prepared = Prepared::render(engine, &source, chain, options, format, progress)?;
+    let prepared = Prepared::render(engine, source, chain, options, format, progress)?;
     let clipping = prepared.clipping(engine, &source.image, chain, progress)?;
-    drop(source);
+    drop(held);
     let (mut notes, image) = (prepared.write(options, destination, overwrite, progress)?, &prepared.image);
     notes.extend(clipping);
     if image.sample() == Sample::U8 && !image.is_grey() && image.space.transfer()[0] == Transfer::Linear {

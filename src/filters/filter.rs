@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result};
 
 use super::{Param, Settings};
 use crate::pixels::{Image, Lut};
-use crate::plan::{Node, Picture, Survey};
+use crate::plan::{Node, Picture, Surveyor, finite_range};
 
 pub struct Filter {
     pub id: &'static str,
@@ -87,13 +87,13 @@ pub struct Context<'a> {
     pub scale: f64,
     pub files: &'a dyn Files,
     /// Computes the whole of the survey's node.
-    pub survey: &'a dyn Fn(&Survey) -> Result<Vec<f64>>,
+    pub survey: Surveyor<'a>,
 }
 
 impl Context<'_> {
     /// The least and the greatest finite sample.
     pub fn range(&self, node: &Node) -> Result<[f64; 2]> {
-        (self.survey)(&Survey::Range(node.clone())).map(|ends| [ends[0], ends[1]])
+        finite_range(node, self.survey)
     }
 
     /// A whole length at the input's scale.

@@ -24,7 +24,7 @@ pub use mask::{Mask, Part, Shape, Stroke, Strokes};
 pub use param::{Kind, Number, Param};
 pub use role::Role;
 pub use settings::Settings;
-pub use tone::{CHROMA, LUMA};
+pub use tone::{CHROMA, LUMA, extremes};
 pub use value::Value;
 
 mod catalogue;

@@ -32,5 +32,5 @@ pub use picture::{Alpha, Picture};
 pub use recursion::Recursion;
 pub use resample::{Axis, Kernel, Weights};
 pub use similar::Similar;
-pub use statistics::{Surveyor, histograms, spread};
+pub use statistics::{Surveyor, finite_range, histograms, spread};
 pub use survey::{Bins, Survey};

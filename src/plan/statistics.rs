@@ -12,6 +12,11 @@ const OUTLIERS: f64 = 0.001;
 
 pub type Surveyor<'a> = &'a dyn Fn(&Survey) -> Result<Vec<f64>>;
 
+/// The least and the greatest finite sample, or 0 and 1 if there is none.
+pub fn finite_range(node: &Node, survey: Surveyor) -> Result<[f64; 2]> {
+    survey(&Survey::Range(node.clone())).map(|ends| [ends[0], ends[1]])
+}
+
 /// The histogram of each cell of each plane, whose first and last levels are `low` and `high`. NaN is left out.
 pub fn histograms(node: &Node, [low, high]: [f64; 2], bins: Bins, survey: Surveyor) -> Result<Vec<Vec<f64>>> {
     let last = (bins.levels - 1) as f32;
@@ -25,8 +30,7 @@ pub fn histograms(node: &Node, [low, high]: [f64; 2], bins: Bins, survey: Survey
 
 /// The range of the finite samples. Where a few outliers would take most of it, they are left out.
 pub fn spread(node: &Node, survey: Surveyor) -> Result<[f64; 2]> {
-    let ends = survey(&Survey::Range(node.clone()))?;
-    let whole @ [least, most] = [ends[0], ends[1]];
+    let whole @ [least, most] = finite_range(node, survey)?;
     if least == most {
         return Ok(if least == 0.0 { [0.0, 1.0] } else { [least - least.abs(), least + least.abs()] });
     }

@@ -99,7 +99,7 @@ impl Exports {
     fn start_export(&mut self, ctx: &Context, order: Order) {
         let Order { source, chain, options, destination, overwrite } = order;
         self.start(ctx, format!("Exporting {}", text::file_name(&destination)), move |engine, progress| {
-            let notes = export::export_with_notes(engine, &source, &chain, &options, &destination, overwrite, progress)
+            let notes = export::export_one(engine, source, &chain, &options, &destination, overwrite, progress)
                 .map_err(|error| error.context(format!("{} was not exported", text::file_name(&destination))))?;
             let notes = notes.iter().map(|note| format!("\n{}.", text::prose(note)));
             Ok(format!("Exported {}{}", text::readable(&destination), notes.collect::<String>()))
