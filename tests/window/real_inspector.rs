@@ -24,7 +24,9 @@ struct Pair<'a> {
 }
 
 impl Pair<'_> {
+    /// The twin is always at rest, so the window must be too, or the control may be elsewhere.
     fn click(&mut self, name: &str) {
+        self.await_stillness();
         self.window.move_to(self.twin.rect(name).center());
         self.window.hold_button();
         self.window.flick_away();
@@ -226,10 +228,10 @@ fn export_floats(pair: &mut Pair) {
     pair.twin.ctrl(Key::E);
     // The warning about clipped data comes with the proof, and moves the controls.
     pair.window.await_event("proof", |proof| proof["clips"] == true);
-    pair.await_stillness();
+
     pair.choose("Depth", "32-bit float");
     pair.window.await_event("proof", |proof| proof["clips"] == false);
-    pair.await_stillness();
+
     pair.click("File");
     pair.enter_path("exported.tif");
     pair.window.await_notice("Exported");
