@@ -3,40 +3,56 @@
 use fearless_simd::{Level, prelude::*, u8x64};
 
 use super::rows::{Input, Output};
-use crate::expr::{BLOCK, Machine, Program};
-use crate::pixels::{Primitive, Rect, Sample};
+use crate::expr::{BLOCK, Load, Machine, Program};
+use crate::pixels::{Primitive, Rect, Sample, look_up_codes};
 use crate::plan::{Reduce, Reduction};
 use crate::{vectorized, with_primitive};
 
 /// Calls `take` with the machine, the block's place in `area`, and its length.
 fn for_each_block(
-    program: &Program,
+    machine: &mut Machine,
     inputs: &[Input],
     area: Rect,
-    level: Level,
-    take: &mut dyn FnMut(&Machine, [usize; 2], usize),
+    mut take: impl FnMut(&Machine, [usize; 2], usize),
 ) {
-    let mut machine = Machine::new(program, level);
     let size = area.size();
     for y in 0..size.height {
         for x in (0..size.width).step_by(BLOCK) {
             let (count, at) = (BLOCK.min(size.width - x), [area.left + x as i64, area.top + y as i64]);
             machine.run(at, count, &|load| inputs[load.input as usize].bytes_from(load.plane, at));
-            take(&machine, [x, y], count);
+            take(machine, [x, y], count);
         }
     }
 }
 
-pub fn run(program: &Program, inputs: &[Input], output: &mut Output) {
-    if let Some(tables) = program.as_byte_tables() {
-        for (plane, (load, values)) in tables.into_iter().enumerate() {
-            with_primitive!(output.sample(), T => look_up(inputs[load.input as usize], load.plane, &std::array::from_fn(|code| T::from_unit(values[code])), plane, output));
-        }
-        return;
+/// A program that is ready to run on one area after another.
+pub enum Mapper<'a> {
+    /// For each plane, an 8-bit sample and the result for each of its codes.
+    Tables(Vec<(Load, Vec<f32>)>),
+    Machine(Machine<'a>, usize),
+}
+
+impl<'a> Mapper<'a> {
+    pub fn new(program: &'a Program, level: Level) -> Self {
+        let interpreted = || Self::Machine(Machine::new(program, level), program.outputs.len());
+        program.as_byte_tables().map_or_else(interpreted, Self::Tables)
     }
-    for_each_block(program, inputs, output.area, output.level, &mut |machine, at, count| {
-        (0..program.outputs.len()).for_each(|plane| output.store(plane, at, &machine.output(plane)[..count]));
-    });
+
+    pub fn run(&mut self, inputs: &[Input], output: &mut Output) {
+        match self {
+            Self::Tables(tables) => {
+                for (plane, (load, values)) in tables.iter().enumerate() {
+                    with_primitive!(output.sample(), T => {
+                        let table = std::array::from_fn(|code| T::from_unit(values[code]));
+                        look_up(inputs[load.input as usize], load.plane, &table, plane, output);
+                    });
+                }
+            }
+            Self::Machine(machine, planes) => for_each_block(machine, inputs, output.area, |machine, at, count| {
+                (0..*planes).for_each(|plane| output.store(plane, at, &machine.output(plane)[..count]));
+            }),
+        }
+    }
 }
 
 fn look_up<T: Primitive>(input: Input, from_plane: usize, table: &[T; 256], plane: usize, output: &mut Output) {
@@ -63,15 +79,9 @@ fn shuffle<S: Simd>(simd: S, table: &[u8], codes: &[u8], out: &mut [u8]) -> usiz
     if S::u8s::LEN < 64 {
         return 0;
     }
-    let quarter = |index: usize| u8x64::from_slice(simd, &table[64 * index..][..64]);
-    let (low, high) = ((quarter(0), quarter(1)), (quarter(2), quarter(3)));
+    let table = table.as_chunks().0[0];
     for (out, codes) in out.as_chunks_mut().0.iter_mut().zip(codes.as_chunks().0) {
-        let codes = u8x64::load_array_ref(simd, codes);
-        let within = codes & 127;
-        codes
-            .simd_lt(128)
-            .select(low.0.concat_swizzle_dyn(low.1, within), high.0.concat_swizzle_dyn(high.1, within))
-            .store_array(out);
+        look_up_codes(simd, &table, u8x64::load_array_ref(simd, codes)).store_array(out);
     }
     out.len() / 64 * 64
 }
@@ -90,7 +100,7 @@ pub fn reduce(reduction: Reduction, inputs: &[Input], area: Rect, level: Level) 
     }
 
     let mut totals: Vec<[f64; LANES]> = reduction.reduces.iter().map(|reduce| [reduce.identity(); LANES]).collect();
-    for_each_block(reduction.program, inputs, area, level, &mut |machine, _, count| {
+    for_each_block(&mut Machine::new(reduction.program, level), inputs, area, |machine, _, count| {
         for (index, (totals, reduce)) in totals.iter_mut().zip(reduction.reduces).enumerate() {
             let values = &machine.output(index)[..count];
             vectorized!(level, _ => match reduce {

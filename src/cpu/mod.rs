@@ -4,14 +4,17 @@ mod convolve;
 mod copy;
 mod correlate;
 mod count;
+mod doubling;
 mod frame;
 mod map;
 mod rank;
 mod recurse;
 mod resample;
 mod rows;
+mod separable;
 mod similar;
 mod slide;
+mod stream;
 mod warp;
 
 use std::sync::Arc;
@@ -22,7 +25,8 @@ use fearless_simd::Level;
 use rayon::prelude::*;
 
 use crate::pixels::{Layout, Planes, Rect, Size};
-use crate::plan::{Backend, Bins, Job, Op, Reduction, Region};
+use crate::plan::{Backend, Bins, Job, Op, Reduction, Region, Stage};
+use map::Mapper;
 use rows::{Input, Output, Target};
 
 /// Of the host's memory. The rest is for decoded files, exports and other programs.
@@ -48,6 +52,30 @@ impl Cpu {
 
     fn inputs<'a>(&self, regions: &'a [Region<Arc<Planes>>]) -> Vec<Input<'a>> {
         regions.iter().map(|region| Input { planes: &region.buffer, rect: region.rect, level: self.level }).collect()
+    }
+}
+
+/// `mapper` keeps a map's preparation for the next area.
+fn run<'a>(op: &'a Op, mapper: &mut Option<Mapper<'a>>, inputs: &[Input], area: Rect, level: Level, target: Target) {
+    let output = &mut Output::new(target, area, level, op.finish(), inputs);
+    match op {
+        Op::Source(_) => unreachable!("sources are uploaded"),
+        Op::Map(formula) => {
+            mapper.get_or_insert_with(|| Mapper::new(&formula.program, output.level)).run(inputs, output)
+        }
+        Op::Copy { offset, border, fill } => copy::shifted(inputs[0], *offset, *border, *fill, output),
+        Op::Transpose => copy::transposed(inputs[0], output),
+        Op::Flip(lengths) => {
+            copy::flipped(inputs[0], op.reach(output.area).0, lengths.map(|length| length.is_some()), output)
+        }
+        Op::Warp(transform) => warp::run(inputs[0], *transform, output),
+        Op::Similar(similar) => similar::run(inputs[0], similar, output),
+        Op::Convolve { window, taps, .. } => convolve::run(inputs[0], *window, taps, output),
+        Op::Slide { window, reduce, .. } => slide::run(inputs[0], *window, *reduce, output),
+        Op::Rank { window, rank } => rank::run(inputs[0], *window, *rank, output),
+        Op::Resample { x, y, .. } => resample::run(inputs[0], x, y, output),
+        Op::Recurse { recursion, border } => recurse::run(inputs[0], *recursion, *border, output),
+        Op::Correlate(template) => correlate::run(inputs[0], template, output),
     }
 }
 
@@ -89,26 +117,16 @@ impl Backend for Cpu {
     }
 
     fn run(&self, op: &Op, inputs: &[Region<Self::Buffer>], area: Rect, target: Target) -> Result<()> {
-        let inputs = self.inputs(inputs);
-        let output = &mut Output::new(target, area, self.level, op.finish(), &inputs);
-        match op {
-            Op::Source(_) => unreachable!("sources are uploaded"),
-            Op::Map(formula) => map::run(&formula.program, &inputs, output),
-            Op::Copy { offset, border, fill } => copy::shifted(inputs[0], *offset, *border, *fill, output),
-            Op::Transpose => copy::transposed(inputs[0], output),
-            Op::Flip(lengths) => {
-                copy::flipped(inputs[0], op.reach(area).0, lengths.map(|length| length.is_some()), output)
-            }
-            Op::Warp(transform) => warp::run(inputs[0], *transform, output),
-            Op::Similar(similar) => similar::run(inputs[0], similar, output),
-            Op::Convolve { window, taps, .. } => convolve::run(inputs[0], *window, taps, output),
-            Op::Slide { window, reduce, .. } => slide::run(inputs[0], *window, *reduce, output),
-            Op::Rank { window, rank } => rank::run(inputs[0], *window, *rank, output),
-            Op::Resample { x, y, .. } => resample::run(inputs[0], x, y, output),
-            Op::Recurse { recursion, border } => recurse::run(inputs[0], *recursion, *border, output),
-            Op::Correlate(template) => correlate::run(inputs[0], template, output),
-        }
+        run(op, &mut None, &self.inputs(inputs), area, self.level, target);
         Ok(())
+    }
+
+    fn streams(op: &Op) -> bool {
+        stream::band_height(op).is_some()
+    }
+
+    fn stream(&self, stages: &[Stage<Self::Buffer>], target: Target) -> Result<()> {
+        stream::run(stages, self.level, target)
     }
 
     fn reduce(&self, reduction: Reduction, inputs: &[Region<Self::Buffer>], area: Rect) -> Result<Vec<f64>> {

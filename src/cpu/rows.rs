@@ -56,7 +56,7 @@ impl<T: Pod> Scratch<T> {
     }
 }
 
-/// Planes that hold `rect` of an image.
+/// Planes that hold `rect` of an image. If they are less tall than that, they are a ring of its latest rows.
 #[derive(Clone, Copy)]
 pub struct Input<'a> {
     pub planes: &'a Planes,
@@ -76,7 +76,13 @@ impl<'a> Input<'a> {
     /// The whole of the buffer's row that stands at image row `y`, and its padding.
     #[inline]
     pub fn padded_row<T: Pod>(&self, plane: usize, y: i64, border: Border) -> &'a [T] {
-        self.planes.padded_row(plane, border.index(y - self.rect.top, self.rect.size().height))
+        let row = border.index(y - self.rect.top, self.rect.size().height);
+        self.planes.padded_row(plane, if self.is_ring() { row % self.planes.layout().size.height } else { row })
+    }
+
+    #[inline]
+    fn is_ring(&self) -> bool {
+        (self.planes.layout().size.height as i64) < self.rect.bottom - self.rect.top
     }
 
     /// A row from a pixel that the buffer holds.
@@ -103,9 +109,20 @@ impl<'a> Input<'a> {
     /// A tile's rows are too short for the processor to see the next one coming.
     #[inline]
     pub fn prefetch<T: Pod>(&self, plane: usize, [x, y]: [i64; 2], length: usize) {
+        if self.is_ring() {
+            return;
+        }
         let row = &self.padded_row::<T>(plane, y, Border::Replicate)
             [(x.clamp(self.rect.left, self.rect.right) - self.rect.left) as usize..];
         prefetch(bytemuck::cast_slice(&row[..length.min(row.len())]));
+    }
+
+    /// Prefetches the last `rows` rows of `area`.
+    pub fn prefetch_area(&self, area: Rect, rows: usize) {
+        let planes = if self.is_ring() { 0 } else { self.plane_count() };
+        for (plane, y) in (0..planes).flat_map(|plane| area.rows().rev().take(rows).map(move |y| (plane, y))) {
+            with_primitive!(self.sample(), T => self.prefetch::<T>(plane, [area.left, y], area.size().width + CHUNK));
+        }
     }
 
     /// Reads samples as they are stored, as floats.
@@ -161,6 +178,7 @@ pub fn extend<T: Copy, U: Copy>(row: &[T], start: i64, border: Border, out: &mut
 pub struct Target<'t> {
     rows: Vec<&'t mut [u8]>,
     sample: Sample,
+    is_ring: bool,
 }
 
 impl<'t> Target<'t> {
@@ -169,7 +187,11 @@ impl<'t> Target<'t> {
         let layout = planes.layout();
         let mut targets: Vec<Self> = tiles
             .iter()
-            .map(|tile| Self { rows: Vec::with_capacity(layout.planes * tile.size().height), sample: layout.sample })
+            .map(|tile| Self {
+                rows: Vec::with_capacity(layout.planes * tile.size().height),
+                sample: layout.sample,
+                is_ring: false,
+            })
             .collect();
         let across = tiles.iter().take_while(|tile| tile.top == area.top).count();
         for plane in planes.bytes_mut().chunks_mut(layout.plane_bytes()) {
@@ -183,6 +205,32 @@ impl<'t> Target<'t> {
             }
         }
         targets
+    }
+
+    /// `rows` of a ring, which are no more than it holds.
+    pub fn in_ring(ring: &'t mut Planes, rows: Range<usize>) -> Self {
+        let layout = ring.layout();
+        let (start, length) = (rows.start % layout.size.height, layout.size.width * layout.sample.bytes());
+        let mut all = Vec::with_capacity(layout.planes * rows.len());
+        for plane in ring.bytes_mut().chunks_mut(layout.plane_bytes()) {
+            let (later, first) = plane.split_at_mut(start * layout.row_bytes());
+            let in_order = first.chunks_mut(layout.row_bytes()).chain(later.chunks_mut(layout.row_bytes()));
+            all.extend(in_order.take(rows.len()).map(|row| &mut row[..length]));
+        }
+        Self { rows: all, sample: layout.sample, is_ring: true }
+    }
+
+    /// `rows` of each plane of a target that is `height` rows tall.
+    pub fn band(&mut self, height: usize, rows: Range<usize>) -> Target<'_> {
+        let mut all = Vec::with_capacity(self.rows.len() / height * rows.len());
+        for plane in self.rows.chunks_mut(height) {
+            all.extend(plane[rows.clone()].iter_mut().map(|row| &mut **row));
+        }
+        Target { rows: all, sample: self.sample, is_ring: self.is_ring }
+    }
+
+    pub fn prefetch(&self) {
+        self.rows.iter().for_each(|row| prefetch(row));
     }
 }
 
@@ -230,7 +278,7 @@ impl<'a, 't> Output<'a, 't> {
 
     #[inline]
     pub fn prefetch_below(&self, plane: usize, [x, y]: [usize; 2], length: usize) {
-        if let Some(row) = self.target.rows.get(plane * self.height + y + 2) {
+        if let Some(row) = self.target.rows.get(plane * self.height + y + 2).filter(|_| !self.target.is_ring) {
             let rest = &row[x * self.sample().bytes()..];
             prefetch(&rest[..rest.len().min(length * self.sample().bytes())]);
         }

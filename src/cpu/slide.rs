@@ -1,10 +1,11 @@
 //! Sums, minima and maxima of a sliding window, in a time that hardly depends on its size.
 
-use std::ops::{Add, Range, Sub};
+use std::ops::Range;
 
 use bytemuck::Pod;
 use fearless_simd::Level;
 
+use super::doubling::{Extreme, Join, Lane, Sum, double, piece_and_unit};
 use super::rows::{CHUNK, Input, Output, Scratch, padded};
 use crate::pixels::{Primitive, Rect, Sample};
 use crate::plan::{Border, Reduce, Window};
@@ -15,28 +16,18 @@ const DIRECT: usize = 7;
 /// Enough spans for a window as long as any image.
 const MOST_PARTS: usize = DIRECT + 3 * 9;
 
-trait Extremes: Primitive {
-    fn lesser(self, other: Self) -> Self;
-    fn greater(self, other: Self) -> Self;
+/// The inner loops for one way of joining samples.
+#[derive(Clone, Copy)]
+struct Loops<T> {
+    fold: Fold<T>,
+    double: fn(Level, &[T], usize, &mut [T], &mut [T]),
 }
 
-macro_rules! extremes {
-    ($($type:ty),*) => {$(
-        impl Extremes for $type {
-            #[inline(always)]
-            fn lesser(self, other: Self) -> Self {
-                self.min(other)
-            }
-
-            #[inline(always)]
-            fn greater(self, other: Self) -> Self {
-                self.max(other)
-            }
-        }
-    )*};
+impl<T: Lane> Loops<T> {
+    fn of<J: Join>() -> Self {
+        Self { fold: |level, rows, out| fold(level, rows, out, J::samples), double: double::<T, J> }
+    }
 }
-
-extremes!(u8, u16, f32);
 
 /// Combines padded rows, sample by sample, into the last argument, which need not be padded.
 type Fold<T> = fn(Level, &[&[T]], &mut [T]);
@@ -77,21 +68,24 @@ fn fold<T: Pod>(level: Level, rows: &[&[T]], out: &mut [T], combine: impl Fn(T, 
 }
 
 pub fn run(input: Input, window: Window, reduce: Reduce, output: &mut Output) {
-    if reduce == Reduce::Sum {
-        let add: Fold<f32> = |level, rows, out| fold(level, rows, out, |a, b| a + b);
-        return match input.sample() {
-            Sample::U8 if 255 * window.size.area() <= u16::MAX.into() => {
-                sum_bytes(input, window, output, |level, rows, out| fold(level, rows, out, u16::wrapping_add))
-            }
-            Sample::U8 => sum_bytes(input, window, output, add),
-            _ => slide(input, window, output, add),
-        };
+    match (reduce, input.sample()) {
+        (Reduce::Sum, Sample::U8) if 255 * window.size.area() <= u16::MAX.into() => {
+            sum_bytes::<u16>(input, window, output)
+        }
+        (Reduce::Sum, Sample::U8) => sum_bytes::<f32>(input, window, output),
+        (Reduce::Sum, _) => slide(input, window, output, Loops::<f32>::of::<Sum>()),
+        (Reduce::Min, sample) => {
+            with_primitive!(sample, T => slide(input, window, output, Loops::<T>::of::<Extreme<true>>()))
+        }
+        (Reduce::Max, sample) => {
+            with_primitive!(sample, T => slide(input, window, output, Loops::<T>::of::<Extreme<false>>()))
+        }
     }
-    with_primitive!(input.sample(), T => {
-        let least: Fold<T> = |level, rows, out| fold(level, rows, out, T::lesser);
-        let greatest: Fold<T> = |level, rows, out| fold(level, rows, out, T::greater);
-        slide(input, window, output, if reduce == Reduce::Min { least } else { greatest });
-    });
+}
+
+/// Rows of results that share their work.
+pub fn block_height(window: Window) -> usize {
+    if window.size.height <= DIRECT { 1 } else { window.size.height }
 }
 
 /// What the windows cover. Columns that only repeat the edge are left out, so that the rest can be read in place.
@@ -102,15 +96,10 @@ fn columns_to_fold(input: Input, window: Window, area: Rect) -> Rect {
 }
 
 /// Bytes add up exactly, so each column keeps a running total.
-fn sum_bytes<T: Primitive + From<u8> + Add<Output = T> + Sub<Output = T>>(
-    input: Input,
-    window: Window,
-    output: &mut Output,
-    add: Fold<T>,
-) {
+fn sum_bytes<T: Lane + From<u8>>(input: Input, window: Window, output: &mut Output) {
     let (from, level, down) = (columns_to_fold(input, window, output.area), output.level, window.size.height);
     let length = from.size().width;
-    let mut along = AlongRow::new(window, from, output, add);
+    let mut along = AlongRow::<T>::new(window, from, output, Loops::of::<Sum>());
     let (mut entering, mut leaving) = (Scratch::<u8>::new(length, 1), Scratch::<u8>::new(length, 1));
     for plane in 0..input.plane_count() {
         let reader = Reader { input, plane, window, from: [from.left, from.top], length };
@@ -131,10 +120,10 @@ fn sum_bytes<T: Primitive + From<u8> + Add<Output = T> + Sub<Output = T>>(
 }
 
 /// Works in `T`, which is the input's type or f32: down the columns, then along each row.
-fn slide<T: Primitive>(input: Input, window: Window, output: &mut Output, fold: Fold<T>) {
+fn slide<T: Lane>(input: Input, window: Window, output: &mut Output, loops: Loops<T>) {
     let (from, level, down) = (columns_to_fold(input, window, output.area), output.level, window.size.height);
-    let (length, height) = (from.size().width, output.height);
-    let mut along = AlongRow::new(window, from, output, fold);
+    let (length, height, fold) = (from.size().width, output.height, loops.fold);
+    let mut along = AlongRow::new(window, from, output, loops);
 
     let mut kept = Scratch::<T>::new(length, down.min(height.max(DIRECT)));
     let (mut running, output_top) = (Running::new(length, fold), output.area.top as usize);
@@ -242,58 +231,86 @@ impl Reader<'_> {
     }
 }
 
-/// Combines spans of 1, 4, 16... samples, and adds up the window from its length's digits in base 4.
+/// Doubles spans up to a unit, combines spans of 1, 4, 16... units, and adds up the window from its length's digits.
 struct AlongRow<T> {
     across: usize,
-    /// Where in the first of `spans` the windows' columns lie, and those of them that are given.
+    unit: usize,
+    /// Where in `samples` the windows' columns lie, in whole pieces, and those of them that are given.
+    pieces: Range<usize>,
     covered: Range<usize>,
     given: Range<usize>,
-    fold: Fold<T>,
+    loops: Loops<T>,
+    samples: Scratch<T>,
     spans: Vec<Scratch<T>>,
+    rest: Scratch<T>,
     result: Scratch<T>,
 }
 
-impl<T: Primitive> AlongRow<T> {
-    fn new(window: Window, given: Rect, output: &Output, fold: Fold<T>) -> Self {
+impl<T: Lane> AlongRow<T> {
+    fn new(window: Window, given: Rect, output: &Output, loops: Loops<T>) -> Self {
         let (across, reach) = (window.size.width, window.reach(output.area));
-        let before = (given.left - reach.left) as usize;
-        let (start, first) = (padded(before), padded(before) - before);
-        let levels = (0..).take_while(|&level| level == 0 || across >> (2 * level - 2) > DIRECT).count();
-        let spans = (0..levels).map(|_| Scratch::new(output.width + across + 3 * CHUNK, 1)).collect();
-        let (covered, given) = (first..first + reach.size().width, start..start + given.size().width);
-        Self { across, covered, given, fold, spans, result: Scratch::new(output.width, 1) }
+        let ([piece, unit], before) = (piece_and_unit::<T>(output.level), (given.left - reach.left) as usize);
+        let (start, first, length) = (padded(before), padded(before) - before, reach.size().width);
+        let levels = (0..).take_while(|&level| level == 0 || (across / unit) >> (2 * level - 2) > DIRECT).count();
+        let row = || Scratch::new(length + piece + 3 * CHUNK, 1);
+        Self {
+            across,
+            unit,
+            pieces: first..first + length.next_multiple_of(piece),
+            covered: first..first + length,
+            given: start..start + given.size().width,
+            loops,
+            samples: row(),
+            spans: (0..levels).map(|_| row()).collect(),
+            rest: row(),
+            result: Scratch::new(output.width, 1),
+        }
     }
 
     /// The padded row to slide along.
     fn samples(&mut self) -> &mut [T] {
-        &mut self.spans[0].row_mut(0)[self.given.start..][..padded(self.given.len())]
+        &mut self.samples.row_mut(0)[self.given.start..][..padded(self.given.len())]
     }
 
     fn slide(&mut self, plane: usize, y: usize, output: &mut Output) {
-        let (covered, given, samples) = (&self.covered, &self.given, self.spans[0].row_mut(0));
+        let (covered, given, samples) = (&self.covered, &self.given, self.samples.row_mut(0));
         let [first, last] = [samples[given.start], samples[given.end - 1]];
         samples[covered.start..given.start].fill(first);
         samples[given.end..covered.end].fill(last);
 
-        let start_in = |index: usize| if index == 0 { covered.start } else { 0 };
+        let (level, is_kept) = (output.level, output.keeps::<T>());
+        if is_kept {
+            output.prefetch_below(plane, [0, y], output.width);
+        }
+        let Self { across, unit, loops: Loops { fold, double }, .. } = *self;
+        let (samples, spans) = (&samples[self.pieces.clone()], self.spans[0].row_mut(0));
+        if across < unit && is_kept {
+            return double(level, samples, across, spans, output.row(plane, y));
+        }
+        double(level, samples, across, spans, self.rest.row_mut(0));
+        if across < unit {
+            return output.store(plane, [0, y], self.rest.row(0));
+        }
+
         for index in 1..self.spans.len() {
             let (shorter, longer) = self.spans.split_at_mut(index);
-            let span = 1 << (2 * index - 2);
-            let parts = [0, 1, 2, 3].map(|part| &shorter[index - 1].row(0)[start_in(index - 1) + part * span..]);
-            (self.fold)(output.level, &parts, &mut longer[0].row_mut(0)[..padded(covered.len() + 1 - 4 * span)]);
+            let span = unit << (2 * index - 2);
+            let parts = [0, 1, 2, 3].map(|part| &shorter[index - 1].row(0)[part * span..]);
+            fold(level, &parts, &mut longer[0].row_mut(0)[..padded(covered.len() + 1 - 4 * span)]);
         }
         let (mut parts, mut count, mut reached) = ([&[][..]; MOST_PARTS], 0, 0);
         for (index, spans) in self.spans.iter().enumerate().rev() {
-            while reached + (1 << (2 * index)) <= self.across {
-                parts[count] = &spans.row(0)[start_in(index) + reached..];
-                (count, reached) = (count + 1, reached + (1 << (2 * index)));
+            while reached + (unit << (2 * index)) <= across {
+                parts[count] = &spans.row(0)[reached..];
+                (count, reached) = (count + 1, reached + (unit << (2 * index)));
             }
         }
-        if output.keeps::<T>() {
-            output.prefetch_below(plane, [0, y], output.width);
-            return (self.fold)(output.level, &parts[..count], output.row(plane, y));
+        parts[count] = &self.rest.row(0)[reached..];
+        let parts = &parts[..count + usize::from(reached < across)];
+        if is_kept {
+            return fold(level, parts, output.row(plane, y));
         }
-        (self.fold)(output.level, &parts[..count], self.result.row_mut(0));
+        fold(level, parts, self.result.row_mut(0));
         output.store(plane, [0, y], self.result.row(0));
     }
 }

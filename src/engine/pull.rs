@@ -6,7 +6,7 @@ use std::ops::Range;
 use anyhow::Result;
 
 use crate::pixels::{Rect, Size};
-use crate::plan::{Backend, Border, Key, Node, Op, Region};
+use crate::plan::{Backend, Border, Key, Node, Op, Region, Stage};
 
 pub type Resident<B> = HashMap<Key, Region<<B as Backend>::Buffer>>;
 
@@ -51,8 +51,34 @@ impl<'a, B: Backend> Pull<'a, B> {
         (pixels, bytes)
     }
 
+    /// Whether there are several primitives to run, which can hand each other a few rows at a time.
+    pub fn is_streamed(&self) -> bool {
+        let to_run = (0..self.order.len()).filter(|&index| !self.is_ready(index)).map(|index| self.order[index].op());
+        let mut to_run = to_run.filter(|op| !matches!(op, Op::Source(_)));
+        to_run.clone().count() > 1 && to_run.all(B::streams)
+    }
+
     pub fn run(&self, area: Rect, target: B::Target<'_>) -> Result<()> {
-        self.backend.run(self.root().op(), &self.inputs(area)?, area, target)
+        match self.is_streamed().then(|| self.needs(area)).filter(|needs| needs.iter().all(|rects| rects.len() == 1)) {
+            Some(needs) => {
+                let stages = needs.iter().enumerate().map(|(index, rects)| self.stage(index, rects[0]));
+                self.backend.stream(&stages.collect::<Result<Vec<_>>>()?, target)
+            }
+            None => self.backend.run(self.root().op(), &self.inputs(area)?, area, target),
+        }
+    }
+
+    fn stage(&self, index: usize, rect: Rect) -> Result<Stage<'_, B::Buffer>> {
+        let node = &self.order[index];
+        Ok(match node.op() {
+            _ if self.is_ready(index) => Stage::Ready(self.resident[&node.key()].clone()),
+            Op::Source(planes) => Stage::Ready(self.backend.upload(planes, rect)?),
+            _ => Stage::Wanted { node, rect, inputs: self.sources_of(index).collect() },
+        })
+    }
+
+    fn is_ready(&self, index: usize) -> bool {
+        index + 1 < self.order.len() && self.resident.contains_key(&self.order[index].key())
     }
 
     /// The root's inputs for `area`.
@@ -89,9 +115,8 @@ impl<'a, B: Backend> Pull<'a, B> {
 
     /// The positions of the inputs that a node is computed from.
     fn sources_of(&self, index: usize) -> impl Iterator<Item = usize> {
-        let node = &self.order[index];
-        let is_ready = index + 1 < self.order.len() && self.resident.contains_key(&node.key());
-        node.inputs().iter().filter(move |_| !is_ready).map(|input| self.position[&input.key()])
+        let is_ready = self.is_ready(index);
+        self.order[index].inputs().iter().filter(move |_| !is_ready).map(|input| self.position[&input.key()])
     }
 
     /// The rectangles of each node that `area` of the root needs. They lie apart only under `Border::Wrap`.

@@ -12,9 +12,12 @@ const SAVING_WORTH_MEMORY: f64 = 0.15;
 /// Behind a reduction, a cache-sized tile reads a vast area. Beyond this many bytes it shrinks while that costs little.
 const LAVISH_BYTES: usize = 96 << 20;
 const LEAST_HEIGHT: usize = 8;
+/// Streamed rows of this length stay in the second-level cache, and a tall tile has little halo.
+const STREAMED_TILE: Size = Size::new(1024, 2048);
+const LEAST_STREAMED_HEIGHT: usize = 128;
 
 /// Tiles that cover `area`, each of which can be computed within `bytes`.
-pub fn tiles<B: Backend>(pull: &Pull<B>, area: Rect, bytes: usize) -> Vec<Rect> {
+pub fn tiles<B: Backend>(pull: &Pull<B>, area: Rect, bytes: usize, is_streamed: bool) -> Vec<Rect> {
     let whole = area.size();
     let cost = |tile: Size| {
         let [left, top] = [whole.width - tile.width, whole.height - tile.height].map(|spare| spare as i64 / 2);
@@ -26,6 +29,12 @@ pub fn tiles<B: Backend>(pull: &Pull<B>, area: Rect, bytes: usize) -> Vec<Rect> 
     let workers = if B::TILE.is_some() { rayon::current_num_threads() } else { 1 };
 
     let mut tile = B::TILE.map_or(whole, |tile| clipped(tile.width, tile.height));
+    if is_streamed {
+        tile = clipped(STREAMED_TILE.width, STREAMED_TILE.height);
+        while count(tile) < 8 * workers && tile.height >= 2 * LEAST_STREAMED_HEIGHT {
+            tile.height = tile.height.div_ceil(2);
+        }
+    }
     loop {
         let narrower = tile.width.div_ceil(2).next_multiple_of(Layout::ROW_ALIGNMENT);
         let others = [(2 * tile.width, tile.height), (tile.width, 2 * tile.height), (narrower, 2 * tile.height)];

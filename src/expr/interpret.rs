@@ -2,27 +2,14 @@
 
 use std::cell::Cell;
 
-use fearless_simd::{Level, f32x4, f32x16, i32x16, mask32x16, prelude::*, u32x16};
+use fearless_simd::{Level, f32x16, i32x16, mask32x16, prelude::*, u8x64, u16x32, u32x16};
 
-use super::schedule::{Operand, Operation, Place, Schedule, Step};
+use super::registers::{BLOCK, GROUPS, Group, LANES, RUN, Register, Shared, by_column, four, lanes};
+use super::schedule::{ByteTable, Operand, Operation, Place, Schedule, Step};
 use super::series::{exp2, log2};
 use super::{Load, Opcode, Program};
-use crate::pixels::Sample;
+use crate::pixels::{Sample, look_up_codes};
 use crate::vectorized;
-
-/// Pixels in a block: enough to hide the dispatch, and few enough for the registers to stay in L1.
-pub const BLOCK: usize = LANES * GROUPS;
-const LANES: usize = 16;
-const GROUPS: usize = 16;
-
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(64))]
-struct Group([u32; LANES]);
-
-/// One spare group keeps registers off each other's cache sets.
-type Register = [Group; GROUPS + 1];
-/// A step reads some registers while it writes another.
-type Shared = [Cell<Group>; GROUPS + 1];
 
 pub struct Machine<'a> {
     schedule: Schedule<'a>,
@@ -51,11 +38,6 @@ impl<'a> Machine<'a> {
 }
 
 #[inline(always)]
-fn lanes<T: bytemuck::Pod>(register: &mut Register) -> &mut [T] {
-    bytemuck::cast_slice_mut(&mut register[..GROUPS])
-}
-
-#[inline(always)]
 fn run_step<'s, S: Simd>(
     simd: S,
     step: &Step,
@@ -65,11 +47,11 @@ fn run_step<'s, S: Simd>(
     count: usize,
     samples: &dyn Fn(Load) -> &'s [u8],
 ) {
-    let result = result as usize;
+    let (result, groups) = (result as usize, count.next_multiple_of(RUN * LANES).min(BLOCK) / LANES);
     match *step {
         Step::Apply(operation, first, others) => {
             let memory = Cell::from_mut(memory).as_slice_of_cells();
-            apply(simd, operation, memory, first, others, memory[result].as_array_of_cells());
+            apply(simd, operation, memory, first, others, memory[result].as_array_of_cells(), groups);
         }
         Step::Load(load) => {
             let out = &mut lanes(&mut memory[result])[..count];
@@ -87,13 +69,19 @@ fn run_step<'s, S: Simd>(
                 _ => convert(samples(load), out, |code: u16| scaled(code.into())),
             }
         }
-        Step::LookUpByte(load, table) => look_up_bytes(table, &samples(load)[..count], lanes(&mut memory[result])),
+        Step::LookUpByte(load, ref table) => {
+            let (codes, out) = (samples(load), &mut lanes(&mut memory[result])[..groups * LANES]);
+            let done = shuffle_bytes(simd, table, codes, out);
+            if done < count {
+                look_up_bytes(table.values, &codes[done..count], &mut out[done..]);
+            }
+        }
         Step::Position(axis) => {
             let out = lanes::<u32>(&mut memory[result]).iter_mut().zip(0..);
             out.for_each(|(out, x)| *out = first[axis] as u32 + if axis == 0 { x } else { 0 });
         }
         Step::Fetch { table, row } => {
-            Rows::new(table, lanes(&mut memory[row as usize])).copy_to(lanes(&mut memory[result]))
+            Rows::new(table, lanes(&mut memory[row as usize])).copy_to(&mut lanes(&mut memory[result])[..count])
         }
         Step::FetchQuads { table, row, results } => {
             let (rows, unwanted) = (Rows::new(table, lanes(&mut memory[row as usize])), memory.len() - 1);
@@ -101,10 +89,16 @@ fn run_step<'s, S: Simd>(
             let column =
                 |column: usize| memory[results[column].map_or(unwanted, |place| place as usize)].as_array_of_cells();
             if results[3].is_some() {
-                fetch_quads(simd, &rows, [column(0), column(1), column(2), column(3)]);
+                fetch_quads(simd, &rows, [column(0), column(1), column(2), column(3)], groups);
             } else {
-                fetch_quads(simd, &rows, [column(0), column(1), column(2)]);
+                fetch_quads(simd, &rows, [column(0), column(1), column(2)], groups);
             }
+        }
+        Step::Interpolate { cube, positions, results } => {
+            let (unwanted, memory) = (memory.len() as Place - 1, Cell::from_mut(memory).as_slice_of_cells());
+            let register = |place: Place| memory[place as usize].as_array_of_cells();
+            let results = results.map(|place| register(place.unwrap_or(unwanted)));
+            cube.interpolate(simd, positions.map(register), results, groups);
         }
     }
 }
@@ -140,8 +134,29 @@ impl<'t, T: Copy> Rows<'t, T> {
 
     #[inline(never)]
     fn copy_to(&self, out: &mut [T]) {
-        out[..BLOCK].iter_mut().enumerate().for_each(|(pixel, out)| *out = *self.get(pixel));
+        (0..BLOCK).zip(out).for_each(|(pixel, out)| *out = *self.get(pixel));
     }
+}
+
+/// Looks up whole vectors of codes, where a table of bytes fits in four registers. Returns how many it did.
+#[inline(always)]
+fn shuffle_bytes<S: Simd>(simd: S, table: &ByteTable, codes: &[u8], out: &mut [f32]) -> usize {
+    if S::u8s::LEN < 64 {
+        return 0;
+    }
+    let (out, codes) = (out.as_chunks_mut::<64>().0, codes.as_chunks().0);
+    for (out, codes) in out.iter_mut().zip(codes) {
+        let codes = u8x64::load_array_ref(simd, codes);
+        let [a, b, c, d] = &table.bytes;
+        let low = look_up_codes(simd, a, codes).interleave(look_up_codes(simd, b, codes));
+        let high = look_up_codes(simd, c, codes).interleave(look_up_codes(simd, d, codes));
+        for (out, (low, high)) in out.chunks_exact_mut(32).zip([(low.0, high.0), (low.1, high.1)]) {
+            let (first, second) = low.bitcast::<u16x32<S>>().interleave(high.bitcast::<u16x32<S>>());
+            first.bitcast::<f32x16<S>>().store_slice(&mut out[..16]);
+            second.bitcast::<f32x16<S>>().store_slice(&mut out[16..]);
+        }
+    }
+    64 * out.len().min(codes.len())
 }
 
 /// Look-ups stay outside the vector code, since the processor's gathers are slower than plain loads.
@@ -151,17 +166,11 @@ fn look_up_bytes(table: &[f32; 256], codes: &[u8], out: &mut [f32]) {
 }
 
 #[inline(always)]
-fn fetch_quads<S: Simd, const N: usize>(simd: S, rows: &Rows<[f32; 4]>, columns: [&Shared; N]) {
-    #[inline(always)]
-    fn four<S: Simd>(simd: S, rows: &Rows<[f32; 4]>, first: usize) -> f32x16<S> {
-        let entry = |pixel: usize| f32x4::load_array_ref(simd, rows.get(first + pixel));
-        entry(0).combine(entry(1)).combine(entry(2).combine(entry(3)))
-    }
-    for group in 0..GROUPS {
-        let left = four(simd, rows, LANES * group).deinterleave(four(simd, rows, LANES * group + 4));
-        let right = four(simd, rows, LANES * group + 8).deinterleave(four(simd, rows, LANES * group + 12));
-        let (even, odd) = (left.0.deinterleave(right.0), left.1.deinterleave(right.1));
-        for (column, values) in columns.iter().zip([even.0, odd.0, even.1, odd.1]) {
+fn fetch_quads<S: Simd, const N: usize>(simd: S, rows: &Rows<[f32; 4]>, columns: [&Shared; N], groups: usize) {
+    for group in 0..groups {
+        let row = |pixel: usize| rows.get(LANES * group + pixel);
+        let values = by_column([four(simd, row, 0), four(simd, row, 4), four(simd, row, 8), four(simd, row, 12)]);
+        for (column, values) in columns.iter().zip(values) {
             column[group].set(Group(values.to_bits().to_array()));
         }
     }
@@ -175,6 +184,7 @@ fn apply<S: Simd>(
     a: Place,
     [b, c]: [Operand; 2],
     out: &Shared,
+    groups: usize,
 ) {
     let a = memory[a as usize].as_array_of_cells();
     // Each operand after the first makes two loops: one that loads it, and one that keeps a constant at hand.
@@ -200,9 +210,14 @@ fn apply<S: Simd>(
             }
         };
         (@ [] $group:ident { $($loads:tt)* } $body:expr) => {
-            for $group in 0..GROUPS {
-                $($loads)*
-                out[$group].set(Group($body.bitcast::<u32x16<S>>().to_array()));
+            for first in (0..GROUPS).step_by(RUN) {
+                for $group in first..first + RUN {
+                    $($loads)*
+                    out[$group].set(Group($body.bitcast::<u32x16<S>>().to_array()));
+                }
+                if first + RUN == groups {
+                    break;
+                }
             }
         };
     }

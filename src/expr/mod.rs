@@ -1,7 +1,9 @@
 //! Per-pixel maths, written once in Rust and traced into a flat list that either back end runs.
 
+mod cube;
 mod interpret;
 mod program;
+mod registers;
 mod schedule;
 mod series;
 mod table;
@@ -9,8 +11,10 @@ mod tabulate;
 mod term;
 mod value;
 
-pub use interpret::{BLOCK, Machine};
+pub use cube::{Cube, Interpolation};
+pub use interpret::Machine;
 pub use program::{Instruction, Program};
+pub use registers::BLOCK;
 pub use series::exp2;
 pub use table::Table;
 pub use term::{Load, Opcode};

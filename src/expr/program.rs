@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use super::cube::Lookup;
 use super::term::Term;
 use super::{Float, Load, Opcode, Table};
 
@@ -40,6 +41,8 @@ pub struct Program {
     pub outputs: Vec<usize>,
     pub arguments: Vec<u32>,
     pub tables: Vec<Table>,
+    /// Shorter ways to some of the values.
+    pub(super) lookups: Vec<Lookup>,
 }
 
 impl Program {
@@ -77,6 +80,12 @@ impl Program {
                 Instruction::Literal(_) | Instruction::Position(_) | Instruction::Load(_) => {}
             }
             moved_to[index] = push(&mut pruned.code, instruction);
+        }
+        for lookup in self.lookups {
+            if lookup.positions.iter().chain([&lookup.result]).all(|&value| is_live[value]) {
+                let positions = lookup.positions.map(|position| moved_to[position]);
+                pruned.lookups.push(Lookup { positions, result: moved_to[lookup.result], ..lookup });
+            }
         }
         Self { outputs: self.outputs.iter().map(|&output| moved_to[output]).collect(), ..pruned }
     }
@@ -134,6 +143,12 @@ impl Tracer<'_> {
             }
             Term::Apply(opcode, operands) => {
                 Instruction::Apply(*opcode, operands.iter().map(|operand| self.trace(operand)).collect())
+            }
+            Term::Interpolated { formula, cube, positions, channel } => {
+                let (result, positions) = (self.trace(formula), positions.each_ref().map(|term| self.trace(term)));
+                self.program.lookups.push(Lookup { cube: cube.clone(), positions, channel: *channel, result });
+                self.traced.insert(Arc::as_ptr(term), result);
+                return result;
             }
             Term::Fetch { table, row, column } => {
                 let (row, width) = (self.trace(row), table.width());

@@ -1,6 +1,7 @@
 //! Turns a program into the CPU's steps: gives each value a register, and joins instructions that often go together.
 
-use super::{Instruction, Load, Opcode, Program};
+use super::program::push;
+use super::{Cube, Instruction, Load, Opcode, Program};
 use crate::pixels::Sample;
 
 /// A register's index.
@@ -26,7 +27,7 @@ pub enum Step<'a> {
     Load(Load),
     /// Integer codes, through `code * a + code * b`.
     LoadScaled(Load, [f32; 2]),
-    LookUpByte(Load, &'a [f32; 256]),
+    LookUpByte(Load, Box<ByteTable<'a>>),
     Position(usize),
     Apply(Operation, Place, [Operand; 2]),
     Fetch {
@@ -39,6 +40,19 @@ pub enum Step<'a> {
         row: Place,
         results: [Option<Place>; 4],
     },
+    /// Likewise.
+    Interpolate {
+        cube: &'a Cube,
+        positions: [Place; 3],
+        results: [Option<Place>; 3],
+    },
+}
+
+#[repr(C, align(64))]
+pub struct ByteTable<'a> {
+    /// Each of the values' four bytes, as a table of its own.
+    pub bytes: [[u8; 256]; 4],
+    pub values: &'a [f32; 256],
 }
 
 pub struct Schedule<'a> {
@@ -70,16 +84,16 @@ impl<'a> Schedule<'a> {
         let (mut steps, mut registers, mut free) = (Vec::new(), Vec::new(), Vec::new());
         let mut places: Vec<Option<Place>> = vec![None; program.code.len()];
         for (index, mut step, operands) in drafts.into_iter().rev() {
-            let result = free.pop().unwrap_or_else(|| super::program::push(&mut registers, 0) as Place);
-            places[index] = Some(result);
-            step.for_each_place(|place| *place = reader.place(*place as usize, &mut places, &mut registers));
-            match (step, steps.last_mut()) {
-                (Step::FetchQuads { results: own, .. }, Some((Step::FetchQuads { results, .. }, _)))
-                    if program.repeats_a_fetch(index) =>
-                {
-                    results.iter_mut().zip(own).for_each(|(place, own)| *place = place.or(own));
+            // A step with several results runs for the first of them.
+            if places[index].is_none() {
+                step.results()
+                    .iter_mut()
+                    .for_each(|value| *value = value.filter(|&value| last_use[value as usize].is_some()));
+                for value in step.results().iter().flatten().map(|&value| value as usize).chain([index]) {
+                    places[value].get_or_insert_with(|| free.pop().unwrap_or_else(|| push(&mut registers, 0) as Place));
                 }
-                (step, _) => steps.push((step, result)),
+                step.for_each_place(|place| *place = reader.place(*place as usize, &mut places, &mut registers));
+                steps.push((step, reader.place(index, &mut places, &mut registers)));
             }
             for operand in operands
                 .into_iter()
@@ -94,6 +108,14 @@ impl<'a> Schedule<'a> {
 }
 
 impl Step<'_> {
+    fn results(&mut self) -> &mut [Option<Place>] {
+        match self {
+            Self::FetchQuads { results, .. } => results,
+            Self::Interpolate { results, .. } => results,
+            _ => &mut [],
+        }
+    }
+
     fn for_each_place(&mut self, mut visit: impl FnMut(&mut Place)) {
         match self {
             Self::Load(_) | Self::LoadScaled(..) | Self::LookUpByte(..) | Self::Position(_) => {}
@@ -108,6 +130,9 @@ impl Step<'_> {
             }
             Self::Fetch { row, .. } => visit(row),
             Self::FetchQuads { row, results, .. } => results.iter_mut().flatten().chain([row]).for_each(visit),
+            Self::Interpolate { positions, results, .. } => {
+                results.iter_mut().flatten().chain(positions).for_each(visit)
+            }
         }
     }
 }
@@ -128,9 +153,7 @@ impl<'a> Reader<'a> {
 
     /// A constant gets a register only where a step cannot take it as it is.
     fn place(&self, value: usize, places: &mut [Option<Place>], registers: &mut Vec<u32>) -> Place {
-        let fill = || {
-            super::program::push(registers, self.constant(value).expect("a value is made before it is used")) as Place
-        };
+        let fill = || push(registers, self.constant(value).expect("a value is made before it is used")) as Place;
         *places[value].get_or_insert_with(fill)
     }
 
@@ -160,6 +183,14 @@ impl<'a> Reader<'a> {
     /// The step that makes a value, with values in place of registers, and the values that it reads.
     fn step(&self, index: usize) -> (Step<'a>, Vec<usize>) {
         let program = self.program;
+        if let Some(lookup) = program.lookups.iter().find(|lookup| lookup.result == index) {
+            let mut results = [None; 3];
+            for other in program.lookups.iter().filter(|other| other.shares_pixel_with(lookup)).chain([lookup]) {
+                results[other.channel] = Some(other.result as Place);
+            }
+            let positions = lookup.positions.map(|position| position as Place);
+            return (Step::Interpolate { cube: &lookup.cube, positions, results }, lookup.positions.into());
+        }
         match program.code[index] {
             Instruction::Literal(_) | Instruction::Argument(_) => unreachable!("a constant takes no step"),
             Instruction::Load(load) => (Step::Load(load), Vec::new()),
@@ -172,14 +203,18 @@ impl<'a> Reader<'a> {
             Instruction::Fetch { table, width: 1, row, .. } => {
                 let table = program.tables[table].values();
                 match (&program.code[row], table.first_chunk()) {
-                    (&Instruction::Load(load @ Load { sample: Sample::U8, .. }), Some(table)) => {
-                        (Step::LookUpByte(load, table), Vec::new())
+                    (&Instruction::Load(load @ Load { sample: Sample::U8, .. }), Some(values)) => {
+                        let bytes = std::array::from_fn(|byte| values.map(|value| value.to_ne_bytes()[byte]));
+                        (Step::LookUpByte(load, Box::new(ByteTable { values, bytes })), Vec::new())
                     }
                     _ => (Step::Fetch { table, row: row as Place }, vec![row]),
                 }
             }
-            Instruction::Fetch { table, row, column, .. } => {
-                let results = std::array::from_fn(|other| (other == column).then_some(index as Place));
+            Instruction::Fetch { table, row, .. } => {
+                let mut results = [None; 4];
+                for (value, column) in program.fetches_with(index) {
+                    results[column] = Some(value as Place);
+                }
                 (
                     Step::FetchQuads {
                         table: program.tables[table].values().as_chunks().0,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Table;
+use super::{Cube, Table};
 use crate::pixels::Sample;
 
 /// Operations on 32-bit values. Nothing is fused or reordered: `Fma` is the only fused one.
@@ -71,5 +71,12 @@ pub(super) enum Term {
         table: Table,
         row: Arc<Term>,
         column: usize,
+    },
+    /// `formula`, which the CPU can also get straight from the cube.
+    Interpolated {
+        formula: Arc<Term>,
+        cube: Cube,
+        positions: [Arc<Term>; 3],
+        channel: usize,
     },
 }

@@ -173,9 +173,17 @@ impl Float {
 
     /// Splits a position on a grid of `points` into a cell and the way across it, stopping at the ends.
     pub fn grid_cell(&self, points: usize) -> (Self, Self) {
-        let position = self.clamp(0.0, Self::argument((points - 1) as f64));
-        let cell = position.floor().min(Self::argument((points - 2) as f64));
-        (cell.clone(), position - cell)
+        self.within_grid(points).cell_within(points)
+    }
+
+    pub fn within_grid(&self, points: usize) -> Self {
+        self.clamp(0.0, Self::argument((points - 1) as f64))
+    }
+
+    /// [`Self::grid_cell`] of a position that lies within the grid.
+    pub fn cell_within(&self, points: usize) -> (Self, Self) {
+        let cell = self.floor().min(Self::argument((points - 2) as f64));
+        (cell.clone(), self - cell)
     }
 
     /// The index of the last of the rising `starts` that is not above `self`, or 0.

@@ -1,5 +1,18 @@
 //! Chooses an instruction set at run time.
 
+use fearless_simd::{prelude::*, u8x64};
+
+/// Fast only where the table fits in four registers.
+#[inline(always)]
+pub fn look_up_codes<S: Simd>(simd: S, table: &[u8; 256], codes: u8x64<S>) -> u8x64<S> {
+    let (quarters, within) = (table.as_chunks::<64>().0, codes & 127);
+    let low =
+        u8x64::load_array_ref(simd, &quarters[0]).concat_swizzle_dyn(u8x64::load_array_ref(simd, &quarters[1]), within);
+    let high =
+        u8x64::load_array_ref(simd, &quarters[2]).concat_swizzle_dyn(u8x64::load_array_ref(simd, &quarters[3]), within);
+    codes.simd_lt(128).select(low, high)
+}
+
 /// Runs `$body` compiled for AVX-512 or AVX2 if `$level` has it, and for the target's baseline (SSE2, NEON) if not.
 /// What `$body` calls must be `#[inline(always)]`.
 #[macro_export]

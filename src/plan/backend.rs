@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Bins, Op, Reduce};
+use super::{Bins, Node, Op, Reduce};
 use crate::expr::Program;
 use crate::pixels::{Layout, Planes, Rect, Size};
 
@@ -18,6 +18,17 @@ pub struct Region<Buffer> {
 
 /// Computes one tile into its target.
 pub type Job<'j, B> = dyn for<'t> Fn(Rect, <B as Backend>::Target<'t>) -> Result<()> + Sync + 'j;
+
+/// One of a list of nodes, each of which is computed from earlier ones.
+pub enum Stage<'a, Buffer> {
+    Ready(Region<Buffer>),
+    /// `inputs` are places in the list.
+    Wanted {
+        node: &'a Node,
+        rect: Rect,
+        inputs: Vec<usize>,
+    },
+}
 
 /// A map whose outputs are reduced over the image instead of stored.
 #[derive(Clone, Copy)]
@@ -79,6 +90,16 @@ pub trait Backend: Send + Sync + 'static {
     fn fill(&self, layout: Layout, area: Rect, tiles: &[Rect], job: &Job<Self>) -> Result<Self::Buffer>;
 
     fn run(&self, op: &Op, inputs: &[Region<Self::Buffer>], area: Rect, target: Self::Target<'_>) -> Result<()>;
+
+    /// Whether [`Self::stream`] takes this primitive.
+    fn streams(_op: &Op) -> bool {
+        false
+    }
+
+    /// Computes the last stage from top to bottom, and holds only the rows of the others that are still to be read.
+    fn stream(&self, _stages: &[Stage<Self::Buffer>], _target: Self::Target<'_>) -> Result<()> {
+        unreachable!("no primitive streams")
+    }
 
     /// Gives the same bits on every run.
     fn reduce(&self, reduction: Reduction, inputs: &[Region<Self::Buffer>], area: Rect) -> Result<Vec<f64>>;

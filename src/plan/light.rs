@@ -1,6 +1,6 @@
 //! Formulas between encoded values, linear light and other colour spaces.
 
-use crate::expr::{Float, Table, Uint};
+use crate::expr::{Cube, Float, Interpolation, Table, Uint};
 use crate::pixels::{ColorSpace, Conversion, LutTable, Transfer};
 
 /// Entries in the inverse of a tabulated transfer curve.
@@ -97,6 +97,8 @@ pub fn grid_position(table: &LutTable, rgb: [Float; 3]) -> [Float; 3] {
 /// A cell of a cube: its first entry, the distances to the next along each axis, and the way across.
 struct Cell {
     entries: Table,
+    size: usize,
+    position: [Float; 3],
     first: Float,
     strides: [Float; 3],
     fractions: [Float; 3],
@@ -106,9 +108,21 @@ impl Cell {
     /// Indices are floats, which are exact up to the largest cube and cheaper to multiply.
     fn at(cube: &LutTable, position: &[Float; 3]) -> Self {
         let strides = [1, cube.size, cube.size * cube.size].map(|stride| Float::argument(stride as f64));
-        let [(r, fr), (g, fg), (b, fb)] = position.each_ref().map(|position| position.grid_cell(cube.size));
+        let position = position.each_ref().map(|position| position.within_grid(cube.size));
+        let [(r, fr), (g, fg), (b, fb)] = position.each_ref().map(|position| position.cell_within(cube.size));
         let first = b.mul_add(&strides[2], g.mul_add(&strides[1], r));
-        Self { entries: Table::shared_quads(&cube.entries), first, strides, fractions: [fr, fg, fb] }
+        Self {
+            entries: Table::shared_quads(&cube.entries),
+            size: cube.size,
+            position,
+            first,
+            strides,
+            fractions: [fr, fg, fb],
+        }
+    }
+
+    fn labelled(&self, interpolation: Interpolation, rgb: [Float; 3]) -> [Float; 3] {
+        Cube { entries: self.entries.clone(), size: self.size, interpolation }.label(&self.position, rgb)
     }
 
     fn entry(&self, index: &Uint) -> [Float; 3] {
@@ -129,11 +143,12 @@ pub fn tetrahedral(cube: &LutTable, position: &[Float; 3]) -> [Float; 3] {
     let corners =
         [cell.first.clone(), &cell.first + longest, &last - shortest, last].map(|index| cell.entry(&index.to_uint()));
     let weights = [most.complement(), &most - &middle, &middle - &least, least];
-    std::array::from_fn(|channel| {
+    let rgb = std::array::from_fn(|channel| {
         (1..4).fold(&corners[0][channel] * &weights[0], |sum, corner| {
             corners[corner][channel].mul_add(&weights[corner], sum)
         })
-    })
+    });
+    cell.labelled(Interpolation::Tetrahedral, rgb)
 }
 
 pub fn trilinear(cube: &LutTable, position: &[Float; 3]) -> [Float; 3] {
@@ -143,5 +158,5 @@ pub fn trilinear(cube: &LutTable, position: &[Float; 3]) -> [Float; 3] {
         std::array::from_fn(|channel| low[channel].lerp(&high[channel], &cell.fractions[axis]))
     }
     let cell = Cell::at(cube, position);
-    blend(&cell, cell.first.clone(), 3)
+    cell.labelled(Interpolation::Trilinear, blend(&cell, cell.first.clone(), 3))
 }

@@ -19,7 +19,7 @@ mod similar;
 mod statistics;
 mod survey;
 
-pub use backend::{Backend, DeviceError, Job, Reduction, Region};
+pub use backend::{Backend, DeviceError, Job, Reduction, Region, Stage};
 pub use border::Border;
 pub use gaussian::{Gaussian, GaussianMethod};
 pub use guided::Guided;

@@ -18,6 +18,7 @@ mod preview;
 mod printed_ptx;
 mod reference;
 mod registry;
+mod streaming;
 mod support;
 
 fn main() {
@@ -32,6 +33,7 @@ fn main() {
         preview::trials(),
         printed_ptx::trials(),
         registry::trials(),
+        streaming::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit();
 }

@@ -108,7 +108,7 @@ fn properties(lab: &Lab, filter: &'static Filter) {
 }
 
 /// The least, and AVX2 even where the processor has more.
-fn other_instruction_sets() -> [Option<Level>; 2] {
+pub fn other_instruction_sets() -> [Option<Level>; 2] {
     #[cfg(target_arch = "x86_64")]
     let middle = Level::new().as_avx2().map(fearless_simd::Simd::level);
     #[cfg(not(target_arch = "x86_64"))]

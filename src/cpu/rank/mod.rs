@@ -52,9 +52,13 @@ impl Ordered for f32 {
     }
 }
 
+pub fn has_network(window: Window, rank: usize) -> bool {
+    rank == window.size.area() / 2 && matches!(window.size.width, 3 | 5 | 7)
+}
+
 pub fn run(input: Input, window: Window, rank: usize, output: &mut Output) {
-    if rank == window.size.area() / 2 && network::run(input, window, output) {
-        return;
+    if has_network(window, rank) {
+        return network::run(input, window, output);
     }
     match input.sample() {
         Sample::U8 => histogram::run(input, window, rank, output),

@@ -31,22 +31,21 @@ struct Side<const SIDE: usize>;
 
 include!(concat!(env!("OUT_DIR"), "/networks.rs"));
 
-/// Returns false if there is no network for this window.
-pub fn run(input: Input, window: Window, output: &mut Output) -> bool {
+pub fn run(input: Input, window: Window, output: &mut Output) {
     match window.size.width {
         3 => run_with::<Side<3>>(input, window, output),
         5 => run_with::<Side<5>>(input, window, output),
-        7 => run_with::<Side<7>>(input, window, output),
-        _ => return false,
+        _ => run_with::<Side<7>>(input, window, output),
     }
-    true
 }
 
 fn run_with<M: Median>(input: Input, window: Window, output: &mut Output) {
     #[inline(always)]
     fn sweep<M: Median, S: Simd, V: SimdBase<S>>(simd: S, rows: &[&[V::Element]], out: &mut [&mut [V::Element]]) {
+        // The last vector overlaps the one before it.
+        let last = out[0].len() - V::LEN;
         for x in (0..out[0].len()).step_by(V::LEN) {
-            M::run::<S, V>(simd, rows, x, out);
+            M::run::<S, V>(simd, rows, x.min(last), out);
         }
     }
     macro_rules! sweep_of {
@@ -72,8 +71,8 @@ fn in_bands<T: Ordered>(input: Input, window: Window, band: usize, output: &mut 
     let (from, side, width) = (window.reach(output.area), window.size.width, output.width);
     let first = padded((input.rect.left - from.left).max(0) as usize).min(width);
     let last = (input.rect.right + 1 - side as i64 - from.left).clamp(first as i64, width as i64) as usize;
-    let is_direct = T::SAMPLE != Sample::F32 && output.height >= band;
-    let direct = if is_direct { first..last - (last - first) % CHUNK } else { 0..0 };
+    let is_direct = T::SAMPLE != Sample::F32 && output.height >= band && last - first >= CHUNK;
+    let direct = if is_direct { first..last } else { 0..0 };
     let ends = [0..direct.start, direct.end..width].into_iter().filter(|columns| !columns.is_empty());
     let mut ends: Vec<_> = ends.map(|columns| Gathered::<T>::new(columns, side, band)).collect();
     for plane in 0..input.plane_count() {

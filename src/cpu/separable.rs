@@ -1,0 +1,314 @@
+//! Separable convolution: down the columns for a band of rows, which stays in the first-level cache, then along each row.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, f32x8, f32x16, prelude::*};
+
+use super::convolve::{Chunk, store};
+use super::rows::{CHUNK, Input, Output, Scratch, padded};
+use crate::pixels::{Primitive, Sample};
+use crate::plan::{Border, Window};
+use crate::{vectorized, with_primitive};
+
+pub const BAND: usize = 8;
+const STRIP_WIDTH: usize = 1024;
+/// The most samples in a vector. Columns are summed in whole vectors, which overrun by less than this on each side.
+const MARGIN: usize = 16;
+
+pub fn run(input: Input, window: Window, row: &[f32], column: &[f32], output: &mut Output) {
+    let (from, level, width) = (window.reach(output.area), output.level, output.width);
+    let strip = padded(width.div_ceil(width.div_ceil(STRIP_WIDTH.max(4 * row.len()))));
+    let (mut sums, mut result) = (Scratch::new(strip + row.len() + 3 * MARGIN, BAND), Scratch::<f32>::new(strip, 1));
+    let strips = (0..width).step_by(strip).map(|left| {
+        let (first, width) = (from.left - input.rect.left + left as i64, strip.min(width - left));
+        (left, width, Columns::new(first..first + (width + row.len() - 1) as i64, input, window.border))
+    });
+    let (mut strips, mut rows) = (Vec::from_iter(strips), Vec::new());
+    let is_symmetric = |weights: &[f32]| weights.len() % 2 == 1 && weights.iter().eq(weights.iter().rev());
+    let (row_is_paired, column_is_symmetric) =
+        (is_symmetric(row) && vectorized!(level, simd => has_wide_vectors(simd)), is_symmetric(column));
+    for plane in 0..input.plane_count() {
+        rows.clear();
+        rows.extend((from.top..from.bottom + BAND as i64).map(|y| input.padded_row::<u8>(plane, y, window.border)));
+        for top in (0..output.height).step_by(BAND) {
+            let (rows, sample) = (&rows[top..][..column.len() + BAND - 1], input.sample());
+            let band = Band { level, sample, rows, weights: column, is_symmetric: column_is_symmetric };
+            for (left, width, columns) in &mut strips {
+                columns.sum(&band, &mut sums);
+                for (index, y) in (top..output.height).take(BAND).enumerate() {
+                    let (sums, out) = (sums.row(index), result.row_mut(0)[..padded(*width)].as_chunks_mut().0);
+                    match row_is_paired {
+                        true => {
+                            vectorized!(level, simd => if has_wide_vectors(simd) { along_row_in_pairs(simd, sums, row, out) })
+                        }
+                        false => along_row(level, &sums[MARGIN..], row, out),
+                    }
+                    output.store(plane, [*left, y], &result.row(0)[..*width]);
+                }
+            }
+        }
+    }
+}
+
+/// A span of the input's columns, which may reach outside it.
+struct Columns {
+    inside: Range<usize>,
+    /// Where those inside start in the span.
+    offset: usize,
+    outside: Vec<Outside>,
+}
+
+/// Columns that repeat others.
+struct Outside {
+    offset: usize,
+    sources: Vec<usize>,
+    covered: Range<usize>,
+    sums: Scratch<f32>,
+}
+
+impl Columns {
+    fn new(span: Range<i64>, input: Input, border: Border) -> Self {
+        let width = input.rect.size().width;
+        let [start, end] = [0, width as i64].map(|edge| edge.clamp(span.start, span.end));
+        let outside = [span.start..start, end..span.end].into_iter().filter_map(|part| {
+            let offset = (part.start - span.start) as usize;
+            let sources: Vec<usize> = part.map(|x| border.index(x, width)).collect();
+            let covered = *sources.iter().min()?..sources.iter().max()? + 1;
+            Some(Outside { offset, sources, sums: Scratch::new(covered.len() + 2 * MARGIN, BAND), covered })
+        });
+        let inside = if start < end { start as usize..end as usize } else { 0..0 };
+        Self { inside, offset: (start - span.start) as usize, outside: outside.collect() }
+    }
+
+    /// Writes the span from `MARGIN` on.
+    fn sum(&mut self, band: &Band, out: &mut Scratch<f32>) {
+        band.sum(self.inside.clone(), out, MARGIN + self.offset);
+        for Outside { offset, sources, covered, sums } in &mut self.outside {
+            band.sum(covered.clone(), sums, MARGIN);
+            for (out, sums) in out.rows_mut().zip(sums.rows_mut()) {
+                for (out, source) in out[MARGIN + *offset..].iter_mut().zip(&*sources) {
+                    *out = sums[MARGIN + source - covered.start];
+                }
+            }
+        }
+    }
+}
+
+/// Row `i` of the band is the sum of `weights[j] * rows[i + j]`.
+struct Band<'a> {
+    level: Level,
+    sample: Sample,
+    rows: &'a [&'a [u8]],
+    weights: &'a [f32],
+    is_symmetric: bool,
+}
+
+impl Band<'_> {
+    /// Writes `columns` from `at` on.
+    fn sum(&self, columns: Range<usize>, out: &mut Scratch<f32>, at: usize) {
+        let (start, mut rows) = (columns.start / MARGIN * MARGIN, out.rows_mut());
+        let out =
+            [(); BAND].map(|()| &mut rows.next().expect("a row for each of the band")[at - columns.start % MARGIN..]);
+        with_primitive!(self.sample, T => match self.is_symmetric {
+            true => vectorized!(self.level, simd => self.sweep::<_, T, true>(simd, start..columns.end, out)),
+            false => vectorized!(self.level, simd => self.sweep::<_, T, false>(simd, start..columns.end, out)),
+        });
+    }
+
+    #[inline(always)]
+    fn sweep<S: Simd, T: Primitive, const SYMMETRIC: bool>(
+        &self,
+        simd: S,
+        columns: Range<usize>,
+        out: [&mut [f32]; BAND],
+    ) {
+        for (x, to) in columns.step_by(S::f32s::LEN).zip((0..).step_by(S::f32s::LEN)) {
+            // Sixteen registers hold half a band's samples and sums.
+            if S::f32s::LEN == 16 || cfg!(target_arch = "aarch64") {
+                let sums = column::<S, T, SYMMETRIC, BAND>(simd, self.rows, self.weights, x);
+                for row in 0..BAND {
+                    sums[row].store_slice(&mut out[row][to..to + S::f32s::LEN]);
+                }
+                continue;
+            }
+            for top in [0, BAND / 2] {
+                let sums = column::<S, T, SYMMETRIC, { BAND / 2 }>(simd, &self.rows[top..], self.weights, x);
+                for row in 0..BAND / 2 {
+                    sums[row].store_slice(&mut out[top + row][to..to + S::f32s::LEN]);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn load<S: Simd, T: Primitive>(simd: S, row: &[u8], x: usize) -> S::f32s {
+    let bytes = &row[x * size_of::<T>()..(x + S::f32s::LEN) * size_of::<T>()];
+    let mut samples = [0.0; MARGIN];
+    for (sample, bytes) in samples.iter_mut().zip(bytes.chunks_exact(size_of::<T>())) {
+        *sample = bytemuck::pod_read_unaligned::<T>(bytes).into();
+    }
+    S::f32s::from_slice(simd, &samples[..S::f32s::LEN])
+}
+
+/// `N` sums, one below another. The rows that a tap reads wait in a ring of registers, so each is loaded once. If the
+/// weights are symmetric, a second ring comes up from the last tap, and a pair of taps takes one product.
+#[inline(always)]
+fn column<S: Simd, T: Primitive, const SYMMETRIC: bool, const N: usize>(
+    simd: S,
+    rows: &[&[u8]],
+    weights: &[f32],
+    x: usize,
+) -> [S::f32s; N] {
+    let (last, zero) = (weights.len() - 1, S::f32s::splat(simd, 0.0));
+    let (rows, taps) = (&rows[..last + N], if SYMMETRIC { last / 2 } else { last + 1 });
+    let [mut sums, mut upper, mut lower] = [[zero; N]; 3];
+    for row in 0..N - 1 {
+        upper[row] = load::<S, T>(simd, rows[row], x);
+        if SYMMETRIC {
+            lower[row + 1] = load::<S, T>(simd, rows[last + row + 1], x);
+        }
+    }
+    let mut tap = 0;
+    macro_rules! turns {
+        ($($turn:literal)*) => {$(
+            if $turn < N {
+                upper[($turn + N - 1) % N] = load::<S, T>(simd, rows[tap + N - 1], x);
+                let weight = S::f32s::splat(simd, weights[tap]);
+                if tap + usize::from(!SYMMETRIC) == taps {
+                    for row in 0..N {
+                        sums[row] = upper[($turn + row) % N].mul_add(weight, sums[row]);
+                    }
+                    return sums;
+                }
+                if SYMMETRIC {
+                    lower[(N - $turn % N) % N] = load::<S, T>(simd, rows[last - tap], x);
+                }
+                for row in 0..N {
+                    let (above, below) = (upper[($turn + row) % N], lower[(N + row - $turn % N) % N]);
+                    sums[row] = (if SYMMETRIC { above + below } else { above }).mul_add(weight, sums[row]);
+                }
+                tap += 1;
+            }
+        )*};
+    }
+    loop {
+        turns!(0 1 2 3 4 5 6 7);
+    }
+}
+
+/// `along_row` for symmetric weights and wide vectors, over a row that starts `MARGIN` early. Most taps are slid
+/// into place and some are loaded, which keeps all of the processor's units at work.
+#[inline(always)]
+fn along_row_in_pairs<S: Simd>(simd: S, row: &[f32], weights: &[f32], out: &mut [Chunk]) {
+    let (last, radius) = (weights.len() - 1, weights.len() / 2);
+    let (centre, weights) = (weights[radius], &weights[..radius]);
+    for (index, out) in out.iter_mut().enumerate() {
+        let row = &row[index * CHUNK..][..MARGIN + CHUNK + last + 16];
+        let mut sums = [f32x16::splat(simd, 0.0); CHUNK / 16];
+        for (sum, samples) in sums.iter_mut().zip(row[MARGIN + radius..][..CHUNK].as_chunks().0) {
+            *sum = f32x16::load_array_ref(simd, samples) * centre;
+        }
+        for (group, weights) in weights.chunks(16).enumerate() {
+            let (near, far) = (&row[MARGIN + 16 * group..][..CHUNK + 16], &row[last - 16 * group..][..MARGIN + CHUNK]);
+            let (near, far_vectors) = (five_vectors(simd, near), five_vectors(simd, far));
+            macro_rules! taps {
+                ($($tap:literal)*) => {$(
+                    let Some(&weight) = weights.get($tap) else { break };
+                    for (index, sum) in sums.iter_mut().enumerate() {
+                        let far = match $tap % 3 {
+                            1 => f32x16::from_slice(simd, &far[MARGIN - $tap + 16 * index..][..16]),
+                            _ => far_vectors[index].slide::<{ MARGIN - $tap }>(far_vectors[index + 1]),
+                        };
+                        *sum = (near[index].slide::<$tap>(near[index + 1]) + far).mul_add(weight, *sum);
+                    }
+                )*};
+            }
+            taps!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+        }
+        store(sums, out);
+    }
+}
+
+/// `out[x]` is the sum of `weights[i] * row[x + i]`. Taps that lie whole vectors apart share their loads.
+fn along_row(level: Level, row: &[f32], weights: &[f32], out: &mut [Chunk]) {
+    const LANES: usize = 8;
+    #[inline(always)]
+    fn add_taps<S: Simd, const N: usize>(
+        simd: S,
+        sums: &mut [f32x8<S>; CHUNK / LANES],
+        samples: &[f32],
+        weights: &[f32],
+    ) {
+        let vectors = samples[..CHUNK + (N - 1) * LANES].as_chunks().0;
+        let weights: [f32; N] = std::array::from_fn(|tap| weights[tap * LANES]);
+        for (index, vector) in vectors.iter().enumerate() {
+            for (tap, &weight) in weights.iter().enumerate() {
+                if let Some(sum) = sums.get_mut(index.wrapping_sub(tap)) {
+                    *sum = f32x8::load_array_ref(simd, vector).mul_add(weight, *sum);
+                }
+            }
+        }
+    }
+    vectorized!(level, simd => for (index, out) in out.iter_mut().enumerate() {
+        if has_wide_vectors(simd) {
+            store(by_sliding(simd, &row[index * CHUNK..], weights), out);
+            continue;
+        }
+        let mut sums = [f32x8::splat(simd, 0.0); CHUNK / LANES];
+        let (mut samples, mut weights) = (&row[index * CHUNK..], weights);
+        loop {
+            let count = weights.len().min(3 * LANES);
+            for tap in 0..count.saturating_sub(2 * LANES) {
+                add_taps::<_, 3>(simd, &mut sums, &samples[tap..], &weights[tap..]);
+            }
+            for tap in count.saturating_sub(2 * LANES)..count.saturating_sub(LANES).min(LANES) {
+                add_taps::<_, 2>(simd, &mut sums, &samples[tap..], &weights[tap..]);
+            }
+            for tap in count.saturating_sub(LANES)..count.min(LANES) {
+                add_taps::<_, 1>(simd, &mut sums, &samples[tap..], &weights[tap..]);
+            }
+            if count == weights.len() {
+                break;
+            }
+            (samples, weights) = (&samples[count..], &weights[count..]);
+        }
+        for (sum, out) in sums.iter().zip(out.as_chunks_mut().0) {
+            sum.store_array(out);
+        }
+    });
+}
+
+#[inline(always)]
+fn has_wide_vectors<S: Simd>(_: S) -> bool {
+    S::f32s::LEN == 16
+}
+
+/// One chunk of `along_row`. A vector as wide as a cache line is dear to load from between two, and cheap to slide.
+#[inline(always)]
+fn by_sliding<S: Simd>(simd: S, row: &[f32], weights: &[f32]) -> [f32x16<S>; CHUNK / 16] {
+    let mut sums = [f32x16::splat(simd, 0.0); CHUNK / 16];
+    for (group, weights) in weights.chunks(16).enumerate() {
+        let vectors = five_vectors(simd, &row[16 * group..]);
+        macro_rules! taps {
+            ($($tap:literal)*) => {$(
+                let Some(&weight) = weights.get($tap) else { break };
+                for (index, sum) in sums.iter_mut().enumerate() {
+                    *sum = vectors[index].slide::<$tap>(vectors[index + 1]).mul_add(weight, *sum);
+                }
+            )*};
+        }
+        taps!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+    }
+    sums
+}
+
+/// A chunk, and the vector after it.
+#[inline(always)]
+fn five_vectors<S: Simd>(simd: S, row: &[f32]) -> [f32x16<S>; 5] {
+    let mut vectors = [f32x16::splat(simd, 0.0); 5];
+    for (vector, samples) in vectors.iter_mut().zip(row[..CHUNK + 16].as_chunks().0) {
+        *vector = f32x16::load_array_ref(simd, samples);
+    }
+    vectors
+}
