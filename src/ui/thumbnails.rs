@@ -9,8 +9,7 @@ use eframe::egui::{Color32, ColorImage, Context, Pos2, Rect, TextureHandle, Text
 use lucide_icons::Icon;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::background::LazyEngine;
-use super::background::Task;
+use super::background::{LazyEngine, Task};
 use super::workspace::{Stored, Workspace};
 use super::{theme, widgets};
 use crate::chain::{Chain, Step};

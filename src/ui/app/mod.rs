@@ -19,7 +19,7 @@ use eframe::glow;
 pub use self::clipboard::Paste;
 use self::quitting::Quitting;
 use super::action::{Action, Actions, Trial};
-use super::background::Task;
+use super::background::{Sweeper, Task};
 use super::canvas::{Canvas, Compare};
 use super::command::{BEFORE_KEYS, Command};
 use super::dialogs::Overlay;
@@ -34,8 +34,7 @@ use super::preview::{Preview, Wanted};
 use super::thumbnails::Thumbnails;
 use super::tools::Tools;
 use super::welcome::Welcome;
-use super::workspace::History;
-use super::workspace::{Arrival, Workspace};
+use super::workspace::{Arrival, History, Workspace};
 use super::{Setup, text, theme, trace};
 use crate::chain::Chain;
 use crate::engine::Device;
@@ -50,6 +49,7 @@ pub struct App {
     presets: Vec<Preset>,
     preview: Preview,
     thumbnails: Thumbnails,
+    sweeper: Sweeper,
     canvas: Canvas,
     tools: Tools,
     /// The place in the history at which a step was added for the active tool.
@@ -82,6 +82,7 @@ impl App {
             presets: Vec::new(),
             preview: Preview::new(ctx, setup.device, files.clone()),
             thumbnails: Thumbnails::new(files.clone(), &setup.folders),
+            sweeper: Sweeper::default(),
             canvas: Canvas::new(ctx),
             tools: Tools::default(),
             tool_added_step: None,
@@ -179,6 +180,7 @@ impl App {
         } else {
             self.notices.drop_errors_of(Cause::Move);
         }
+        self.sweeper.note_image();
         self.tools.put_down();
         self.tool_added_step = None;
         self.notices.warn_about_image(&source.warnings);

@@ -8,8 +8,7 @@ use lucide_icons::Icon;
 
 use super::{item_list, progress_bar};
 use crate::export::{Action as Planned, Batch, Outcome, Running, Status};
-use crate::ui::background::LazyEngine;
-use crate::ui::background::Task;
+use crate::ui::background::{LazyEngine, Task};
 use crate::ui::dialogs::modal;
 use crate::ui::{text, theme, widgets};
 
