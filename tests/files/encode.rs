@@ -8,14 +8,15 @@ use crate::support::*;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![
-        lossless_formats_return_every_sample,
-        other_programs_read_lossless_files_exactly[Python],
-        other_programs_read_lossy_files[Python, Libheif],
-        jpeg_strips_join_into_what_one_pass_gives,
-        avif_keeps_channels_and_depth[Libheif],
-        exr_stores_colour_multiplied_by_alpha[Python],
-        a_failed_write_leaves_nothing_and_keeps_what_was_there,
-    ]
+            lossless_formats_return_every_sample,
+            other_programs_read_lossless_files_exactly[Python],
+            other_programs_read_lossy_files[Python, Libheif],
+            jpeg_strips_join_into_what_one_pass_gives,
+            avif_keeps_channels_and_depth[Libheif],
+            exr_stores_colour_multiplied_by_alpha[Python],
+    large_webp_files_keep_their_pixels,
+            a_failed_write_leaves_nothing_and_keeps_what_was_there,
+        ]
 }
 
 const LOSSY_TOLERANCE: f32 = 8.0 / 255.0;
@@ -60,7 +61,9 @@ fn differences_seen_by_others(files: &[(String, Vec<u8>, Image)]) -> Result<Vec<
 }
 
 fn other_programs_read_lossless_files_exactly() -> Result<()> {
-    let tall = [Format::Png, Format::Tiff].map(|format| (format, smooth(Size::new(301, 900), 1, Sample::U16)));
+    let tall = [(Format::Png, 1, Sample::U16), (Format::Tiff, 1, Sample::U16), (Format::Exr, 3, Sample::F32)];
+    let tall =
+        tall.map(|(format, channels, sample)| (format, smooth(Size::new(301 / channels, 900), channels, sample)));
     let files = exact_cases(Size::new(33, 17)).into_iter().chain(tall).enumerate().map(|(index, (format, image))| {
         Ok((format!("{index}.{}", format.extension()), encoded(&image, format)?, image))
     });
@@ -126,6 +129,17 @@ fn avif_keeps_channels_and_depth() -> Result<()> {
                 "{size}, {channels} channels of {sample} at {subsampling:?}: {difference} off"
             );
         }
+    }
+    Ok(())
+}
+
+/// These take other methods than small ones.
+fn large_webp_files_keep_their_pixels() -> Result<()> {
+    let (image, metadata) = (smooth(Size::new(4000, 2600), 3, Sample::U8), Metadata::default());
+    for (lossless, tolerance) in [(true, 0.0), (false, LOSSY_TOLERANCE)] {
+        let file = encoded_with(&image, &Encoding { lossless, ..encoding(Format::WebP, &metadata) })?;
+        let difference = largest_difference(&values(&io::decode(&file)?.image), &values(&image));
+        assert!(difference <= tolerance, "{difference}");
     }
     Ok(())
 }
