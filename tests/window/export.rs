@@ -23,6 +23,7 @@ crate::trials![
     a_cancelled_batch_resumes_with_its_own_settings,
     settings_stay_with_their_kind_of_source_and_dialog,
     a_batch_reports_clipped_data,
+    warnings_and_errors_move_no_control,
 ];
 
 fn export_as(editor: &mut Editor, path: &Path) {
@@ -73,6 +74,26 @@ fn replacing_a_file_takes_a_click() {
     assert_eq!(color_of(&taken), [1, 2, 3]);
     editor.click("Replace");
     assert_eq!(color_of(&taken), INVERTED);
+}
+
+fn warnings_and_errors_move_no_control() {
+    let mut editor = Editor::with_filters(&["rescale"]);
+    editor.fill("To max value", "9");
+    editor.sandbox.flat("taken.jpg", FLAT);
+    let places = |editor: &Editor| ["File", "Format", "The result beside the file"].map(|name| editor.rect(name));
+    editor.ctrl(Key::E);
+    editor.choose("Format", "TIFF");
+    editor.choose("Depth", "32-bit float");
+    let (calm, foot) = (places(&editor), editor.rect("Cancel").y_range());
+    assert!(!editor.shows("clips them"));
+
+    editor.fill("File", editor.sandbox.path("taken.jpg"));
+    assert!(editor.shows("clips them") && editor.shows("already exists"));
+    assert_eq!((places(&editor), editor.rect("Cancel").y_range()), (calm, foot));
+    editor.click("Limit the file size");
+    editor.fill("Largest file size", "0.1");
+    assert!(editor.shows("Even at quality 1"));
+    assert_eq!((places(&editor), editor.rect("Cancel").y_range()), (calm, foot));
 }
 
 fn settings_are_remembered_after_a_restart() {

@@ -226,7 +226,7 @@ fn compare_during_a_drag(pair: &mut Pair) {
 fn export_floats(pair: &mut Pair) {
     pair.window.key("ctrl+e");
     pair.twin.ctrl(Key::E);
-    // The warning about clipped data comes with the proof, and moves the controls.
+
     pair.window.await_event("proof", |proof| proof["clips"] == true);
 
     pair.choose("Depth", "32-bit float");

@@ -1,9 +1,11 @@
 //! The frame and the buttons that every dialog has.
 
-use eframe::egui::{Context, Id, Modal, RichText, ScrollArea, Ui};
+use eframe::egui::{Context, Id, Modal, Rect, RichText, ScrollArea, Ui, UiBuilder, vec2};
 use lucide_icons::Icon;
 
 use crate::ui::{theme, widgets};
+
+const TWO_BUTTONS: f32 = 190.0;
 
 /// A modal dialog. Returns whether Escape, or a click outside, asks to close it.
 pub fn show(ctx: &Context, title: &str, width: f32, contents: impl FnOnce(&mut Ui)) -> bool {
@@ -33,6 +35,15 @@ pub fn accept_or_cancel(ui: &mut Ui, symbol: Icon, verb: &str, can_accept: bool)
         let is_accepted = ui.add_enabled_ui(can_accept, |ui| widgets::primary_button(ui, symbol, verb)).inner.clicked();
         (ui.button("Cancel").clicked() || is_accepted).then_some(is_accepted)
     })
+}
+
+/// Messages to the left of the two buttons in `foot`. They take no room, so one that comes late moves no control.
+pub fn remarks(ui: &mut Ui, foot: Rect, contents: impl FnOnce(&mut Ui)) {
+    let room = Rect::from_min_max(foot.min + vec2(0.0, theme::GAP_SMALL), foot.max - vec2(TWO_BUTTONS, 0.0));
+    let mut beside = ui.new_child(UiBuilder::new().max_rect(room));
+    beside.spacing_mut().item_spacing.y = 0.0;
+    beside.spacing_mut().interact_size.y = 0.0;
+    contents(&mut beside);
 }
 
 pub fn already_exists(ui: &mut Ui, name: &str) {

@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context as _, Result};
 use eframe::egui::{
-    Align2, Color32, ColorImage, CursorIcon, Rect, Role, Sense, TextureHandle, TextureOptions, Ui, Vec2, WidgetInfo,
-    emath::GuiRounding, pos2, vec2,
+    Align2, Color32, ColorImage, CursorIcon, Rect, Role, Sense, TextureHandle, TextureOptions, Ui, UiBuilder, Vec2,
+    WidgetInfo, emath::GuiRounding, pos2, vec2,
 };
 use lucide_icons::Icon;
 
@@ -95,26 +95,31 @@ impl Proof {
         }
 
         ui.multiply_opacity(if self.is_busy() { 0.45 } else { 1.0 });
+        // The row is as high without an answer as with one, so that nothing moves when it comes.
+        let (_, row) = ui.allocate_space(vec2(ui.available_width(), theme::ROW));
+        let well = panes[1].shrink2(vec2(theme::GAP_HUGE, HEIGHT / 4.0));
+        let mut within = |rect| ui.new_child(UiBuilder::new().max_rect(rect));
         match self.sheet.answer() {
             Some(Ok(sheet)) => {
                 let summary = |ui: &mut Ui| {
                     ui.label(widgets::strong(sheet.size.to_string()));
                     ui.label(sheet.summary());
                 };
-                widgets::row(ui, summary, |ui| ui.label(widgets::caption("100%. Drag to look around.")));
+                widgets::row(&mut within(row), summary, |ui| ui.label(widgets::caption("100%. Drag to look around.")));
             }
-            Some(Err(error)) => {
-                widgets::message(ui, Icon::CircleAlert, theme::ERROR, &text::prose(&format!("{error:#}")))
-            }
-            None => _ = widgets::row(ui, |_| {}, |_| {}),
+            Some(Err(error)) => widgets::message(
+                &mut within(well),
+                Icon::CircleAlert,
+                theme::ERROR,
+                &text::prose(&format!("{error:#}")),
+            ),
+            None => {}
         }
     }
 
-    pub fn show_warning(&self, ui: &mut Ui) {
-        let Some(Ok(sheet)) = self.sheet.answer() else { return };
-        if let Some(note) = &sheet.clipped {
-            widgets::message(ui, Icon::TriangleAlert, theme::WARNING, &format!("{}.", text::prose(note)));
-        }
+    pub fn warning(&self) -> Option<String> {
+        let sheet = self.sheet.answer()?.as_ref().ok()?;
+        sheet.clipped.as_ref().map(|note| format!("{}.", text::prose(note)))
     }
 
     /// One image pixel to one screen pixel.

@@ -104,10 +104,16 @@ impl SingleDialog {
             None => self.place = Latest::default(),
         }
         let place = self.place.answer().and_then(|place| place.as_ref().ok());
-        place.inspect(|place| place.show(ui));
+
         let is_taken = matches!(place, Some(Place::Taken(_)));
         let can_accept = matches!(place, Some(Place::Free(_) | Place::Taken(_)));
-        match modal::accept_or_cancel(ui, Icon::Download, if is_taken { "Replace" } else { "Export" }, can_accept) {
+        let verb = if is_taken { "Replace" } else { "Export" };
+        let buttons = ui.scope(|ui| modal::accept_or_cancel(ui, Icon::Download, verb, can_accept));
+        modal::remarks(ui, buttons.response.rect, |ui| {
+            self.proof.warning().inspect(|warning| widgets::message(ui, Icon::TriangleAlert, theme::WARNING, warning));
+            place.inspect(|place| place.show(ui));
+        });
+        match buttons.inner {
             Some(false) => return Answer::Cancelled,
             // Replacing a file takes a click, on a button that speaks of that file.
             Some(true) => self.accepted = typed.clone().map(|path| (path, is_taken && !self.place.is_busy())),
@@ -138,7 +144,6 @@ impl SingleDialog {
             self.file.set(named_for(&path, format));
         }
         form::show(ui, &mut self.options, self.proof.subject().source.image.alpha.is_some(), actions);
-        self.proof.show_warning(ui);
     }
 }
 
