@@ -6,23 +6,30 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ByteSize(pub u64);
 
+impl ByteSize {
+    /// The bytes in a size such as `1.5MB`, where a bare number counts `bare` bytes and a kB has `kilo`.
+    pub fn read(text: &str, bare: f64, kilo: f64) -> Option<f64> {
+        let lower = text.trim().to_ascii_lowercase();
+        let number = lower.trim_end_matches(char::is_alphabetic);
+        let power =
+            |prefix: &str| ["", "k", "m", "g"].iter().position(|known| *known == prefix).map(|power| power as i32);
+        let unit = match &lower[number.len()..] {
+            "" => bare,
+            name => {
+                let prefix = name.trim_end_matches("bytes").trim_end_matches('b');
+                let (prefix, kilo) = prefix.strip_suffix('i').map_or((prefix, kilo), |binary| (binary, 1024.0));
+                kilo.powi(power(prefix)?)
+            }
+        };
+        Some((number.trim().parse::<f64>().ok()? * unit).round()).filter(|bytes| (0.0..1e15).contains(bytes))
+    }
+}
+
 impl std::str::FromStr for ByteSize {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let lower = text.trim().to_ascii_lowercase();
-        let number = lower.trim_end_matches(char::is_alphabetic);
-        let unit = match lower[number.len()..].trim_end_matches("bytes").trim_end_matches('b') {
-            "" => 1.0,
-            "k" => 1e3,
-            "m" => 1e6,
-            "g" => 1e9,
-            "ki" => 1024.0,
-            "mi" => 1024.0 * 1024.0,
-            _ => f64::NAN,
-        };
-        let bytes = number.trim().parse::<f64>().ok().map(|number| (number * unit).round());
-        let bytes = bytes.filter(|bytes| (1.0..1e15).contains(bytes));
+        let bytes = Self::read(text, 1.0, 1e3).filter(|&bytes| bytes > 0.0);
         Ok(Self(bytes.with_context(|| format!("`{text}` is not a size such as 250000, 250kB or 1.5MB"))? as u64))
     }
 }

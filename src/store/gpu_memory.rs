@@ -3,6 +3,10 @@
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::export::ByteSize;
+
+const MEGABYTE: usize = 1 << 20;
+
 /// In MB of 2^20 bytes, as cards are sold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "u32")]
@@ -14,7 +18,7 @@ impl GpuMemory {
     pub const USUAL: [Self; 6] = [Self(512), Self(1024), Self(2048), Self(4096), Self(8192), Self(16384)];
 
     pub fn bytes(self) -> usize {
-        (self.0 as usize).saturating_mul(1 << 20)
+        (self.0 as usize).saturating_mul(MEGABYTE)
     }
 }
 
@@ -31,15 +35,7 @@ impl std::str::FromStr for GpuMemory {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let lower = text.trim().to_ascii_lowercase();
-        let number = lower.trim_end_matches(char::is_alphabetic);
-        let unit = match &lower[number.len()..] {
-            "" | "m" | "mb" | "mib" => 1.0,
-            "g" | "gb" | "gib" => 1024.0,
-            _ => f64::NAN,
-        };
-        let megabytes =
-            number.trim().parse::<f64>().ok().map(|number| number * unit).filter(|size| (0.0..1e7).contains(size));
+        let megabytes = ByteSize::read(text, MEGABYTE as f64, 1024.0).map(|bytes| bytes / MEGABYTE as f64);
         Self::try_from(megabytes.with_context(|| format!("`{text}` is not a size such as 512MB or 2GB"))? as u32)
     }
 }
