@@ -11,5 +11,6 @@ pub mod filters;
 pub mod io;
 pub mod pixels;
 pub mod plan;
+pub mod recent;
 pub mod store;
 pub mod ui;

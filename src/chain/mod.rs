@@ -12,6 +12,7 @@ use anyhow::{Result, ensure};
 pub use edits::{Edits, Version};
 
 use crate::filters::{Blend, Filter, Group, Settings, Value};
+use crate::pixels::Size;
 
 /// The newest format of chain files. The second added opacity, blend modes and masks.
 const FORMAT: i64 = 2;
@@ -50,6 +51,15 @@ impl Chain {
         self.steps.iter().any(Step::is_geometry)
     }
 
+    /// Draws the brushes' tables ahead of planning, which cannot be stopped and then finds them ready.
+    pub fn draw_brushes(&self, source: Size, proceed: &(dyn Fn() -> Result<()> + Sync)) -> Result<()> {
+        self.steps_on().try_for_each(|step| step.blend.mask.draw_brushes(source, proceed))
+    }
+
+    pub fn steps_on(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(|step| step.enabled)
+    }
+
     /// The last step that is on and changes what the values stand for.
     pub fn last_change_of_scale(&self) -> Option<usize> {
         self.steps.iter().rposition(|step| step.enabled && step.settings.filter().changes_scale())
@@ -80,6 +90,11 @@ impl Step {
 
     pub fn is_geometry(&self) -> bool {
         self.settings.filter().group == Group::Geometry
+    }
+
+    /// Whether it makes little of values that are far from the 0..1 scale.
+    pub fn takes_one_as_white(&self) -> bool {
+        self.settings.takes_one_as_white() || self.blend.takes_one_as_white()
     }
 
     /// The blend, for a reader that is about to set `name` in it.

@@ -155,7 +155,7 @@ impl Reader<'_> {
             })?;
             self.at(item, |_| part.strokes.push(stroke))?;
         }
-        self.set_each(entries, |name, text| part.set_text(name, text))?;
+        self.set_each(entries, |name, text| part.settings.set_text(name, text))?;
         Ok(part)
     }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Chain, Edits, FORMAT, Version};
-use crate::filters::{Blend, Mask, Param, Stroke, Value};
+use crate::filters::{Blend, Mask, Param, Parameterised, Stroke, Value};
 
 impl Chain {
     pub fn to_toml(&self) -> String {
@@ -47,7 +47,7 @@ fn write_mask(mask: &Mask, step: &str, text: &mut String) {
     write_table(&[Mask::INVERT, Mask::FEATHER], &[Value::Flag(mask.is_inverted), Value::Number(mask.feather)], text);
     for part in &mask.parts {
         *text += &format!("\n[[{step}.mask.part]]\nshape = \"{}\"\n", part.shape().id());
-        write_entries(part.iter(), text);
+        write_entries(part.settings.iter(), text);
         for stroke in part.strokes.iter() {
             *text += &format!("\n[[{step}.mask.part.stroke]]\n");
             write_table(Stroke::PARAMS, &stroke.values(), text);

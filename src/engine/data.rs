@@ -7,7 +7,7 @@ use super::{Engine, Progress};
 use crate::chain::{Chain, Step};
 use crate::filters::{Role, Value};
 use crate::pixels::{ColorSpace, Image, Sample};
-use crate::plan::{Node, Survey, Surveyor, finite_range, spread};
+use crate::plan::{Node, Picture, Survey, Surveyor, finite_range, spread};
 
 const LARGEST_CODE: f64 = 65535.0;
 /// A glance reads a grid of this many pixels a side.
@@ -53,11 +53,19 @@ pub struct Rescaling {
 impl Rescaling {
     /// `plan` runs `chain` on data. `None` if that is on the scale already, or the user has chosen one.
     pub(super) fn of(plan: &Plan, chain: &Chain, survey: Surveyor) -> Result<Option<Self>> {
-        let last = chain.last_change_of_scale().map(|step| chain.steps[step].settings.filter());
-        if last.is_some_and(|filter| filter.playing(Role::ScaleEnd(0)).is_some()) {
-            return Ok(None);
+        if Self::is_chosen_in(chain) {
+            Ok(None)
+        } else {
+            Self::of_picture(plan.input_of(Self::place_in(chain)), survey)
         }
-        let picture = plan.input_of(Self::place_in(chain));
+    }
+
+    fn is_chosen_in(chain: &Chain) -> bool {
+        let last = chain.last_change_of_scale().map(|step| chain.steps[step].settings.filter());
+        last.is_some_and(|filter| filter.playing(Role::ScaleEnd(0)).is_some())
+    }
+
+    fn of_picture(picture: &Picture, survey: Surveyor) -> Result<Option<Self>> {
         let range @ [_, high] = spread(&picture.color, survey)?;
         if picture.source_sample == Sample::U16 {
             let largest = |bits: u32| f64::from((1 << bits) - 1) / LARGEST_CODE;
@@ -85,6 +93,26 @@ impl Rescaling {
 }
 
 impl Engine {
+    /// The first step that takes 1 as white, if it is given data on another scale, and what would suit it.
+    pub fn missing_rescaling(
+        &self,
+        image: &Image,
+        chain: &Chain,
+        progress: &Progress,
+    ) -> Result<Option<(usize, Rescaling)>> {
+        let takes_white = |&step: &usize| chain.steps[step].enabled && chain.steps[step].takes_one_as_white();
+        let first = (Rescaling::place_in(chain)..chain.steps.len()).find(takes_white);
+        let Some(step) = first.filter(|_| !Rescaling::is_chosen_in(chain)) else { return Ok(None) };
+        self.devices.run(|executor| {
+            let survey = &|survey: &Survey| executor.survey(survey, &|_| Ok(progress.check()?));
+            if !is_data(image, survey)? {
+                return Ok(None);
+            }
+            let input = self.lower(image, &Chain { steps: chain.steps[..step].to_vec() }, survey)?;
+            Ok(Rescaling::of_picture(&input, survey)?.map(|rescaling| (step, rescaling)))
+        })
+    }
+
     /// If `stored`, the chain's result in integers, has lost measurements beyond 0 or 1: their least and greatest.
     /// A photograph's highlights are meant to clip, and it is not surveyed.
     pub fn clipped_range(
@@ -94,14 +122,14 @@ impl Engine {
         stored: &Image,
         progress: &Progress,
     ) -> Result<Option<[f64; 2]>> {
-        let is_unchanged = image.sample() != Sample::F32 && chain.steps.iter().all(|step| !step.enabled);
+        let is_unchanged = image.sample() != Sample::F32 && chain.steps_on().next().is_none();
         if stored.sample() == Sample::F32 || is_unchanged {
             return Ok(None);
         }
         self.devices.run(|executor| {
             let survey = |survey: &Survey| executor.survey(survey, &|_| Ok(progress.check()?));
             let range = |node| finite_range(&node, &survey);
-            if chain.last_change_of_scale().is_none() && !is_data(image, &survey)? {
+            if !chain.steps_on().any(|step| step.settings.filter().computes_values()) && !is_data(image, &survey)? {
                 return Ok(None);
             }
             // The chain runs again only if the result touches an end.

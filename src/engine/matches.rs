@@ -45,6 +45,7 @@ impl Engine {
         progress: &Progress,
     ) -> Result<Rendered> {
         let watch = |_| Ok(progress.check()?);
+        chain.draw_brushes(image.size(), &|| watch(0.0))?;
         self.devices.run(|executor| {
             let result = self.lower(image, chain, &|survey| executor.survey(survey, &watch))?;
             let color =

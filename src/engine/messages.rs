@@ -45,6 +45,12 @@ impl Request {
         }
     }
 
+    /// Its own, and the reference's.
+    pub(super) fn chains(&self) -> impl Iterator<Item = &Chain> {
+        let other = if let Reference::Chain(other) = &self.reference { Some(other) } else { None };
+        std::iter::once(&self.chain).chain(other)
+    }
+
     pub(super) fn shows_reference(&self) -> bool {
         self.with_before || matches!(self.inspection.layer, Layer::Difference { .. })
     }

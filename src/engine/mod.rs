@@ -45,8 +45,8 @@ pub use timing::{Rehearsal, Timing};
 pub use view::{Placement, View, Zoom};
 pub use worker::Worker;
 
-use crate::chain::Chain;
-use crate::filters::{Context, Files};
+use crate::chain::{Chain, Step};
+use crate::filters::{Blend, Context, Files};
 use crate::pixels::{ColorSpace, Image, Sample, Size, Transform};
 use crate::plan::{Alpha, Method, Node, Picture, Surveyor};
 use device::Devices;
@@ -89,6 +89,7 @@ impl Engine {
 
     /// Runs the whole chain at full resolution.
     pub fn render(&self, image: &Image, chain: &Chain, output: &Output, progress: &Progress) -> Result<Rendered> {
+        chain.draw_brushes(image.size(), &|| Ok(progress.check()?))?;
         self.store(image.sample(), output, progress, |survey| self.lower(image, chain, survey))
     }
 
@@ -142,7 +143,8 @@ impl Engine {
 
     /// The size of the chain's result, without making it.
     pub fn result_size(&self, image: &Image, chain: &Chain) -> Result<Size> {
-        Ok(self.lower(image, chain, &|survey| Ok(survey.guess()))?.size())
+        let unmasked = chain.steps.iter().map(|step| Step { blend: Blend::default(), ..step.clone() });
+        Ok(self.lower(image, &Chain { steps: unmasked.collect() }, &|survey| Ok(survey.guess()))?.size())
     }
 
     /// Compares colour channels as they are stored. Grey is compared with each channel of RGB.

@@ -7,6 +7,7 @@ use super::executor::{Executor, Watch};
 use super::lowering::Plan;
 use crate::pixels::{Sample, Size};
 use crate::plan::{Axis, Kernel, Key, Node, Picture};
+use crate::recent::Recent;
 
 /// Up to this many pixels, a result that can be kept is resampled directly.
 const DIRECT_PIXELS: usize = 128_000_000;
@@ -18,8 +19,7 @@ const MOST_COPIES: usize = 4;
 pub struct Overviews {
     /// The result of the last exact frame.
     result: Option<Key>,
-    /// The most recently used last.
-    copies: Vec<Vec<Node>>,
+    copies: Recent<Key, Vec<Node>, MOST_COPIES>,
 }
 
 /// Whether a picture is too large to keep beside its source.
@@ -61,7 +61,7 @@ impl Overviews {
         if !self.has_seen(plan) {
             *self = Self::default();
         }
-        self.copies.concat()
+        self.copies.values().flatten().cloned().collect()
     }
 
     pub fn is_ready(executor: &dyn Executor, picture: &Picture, scale: f64) -> bool {
@@ -92,9 +92,7 @@ impl Overviews {
 
     fn keep(&mut self, executor: &dyn Executor, nodes: Vec<Node>, watch: Watch) -> Result<()> {
         executor.keep_regardless(&nodes, watch)?;
-        self.copies.retain(|other| other[0].key() != nodes[0].key());
-        self.copies.push(nodes);
-        self.copies.drain(..self.copies.len().saturating_sub(MOST_COPIES));
+        self.copies.insert(nodes[0].key(), nodes);
         Ok(())
     }
 }

@@ -13,6 +13,7 @@ use super::{Extent, Pattern, Reference, Request};
 use crate::filters::{Context, Files};
 use crate::pixels::Image;
 use crate::plan::{Border, Kernel, Key, Picture, Survey, Surveyor};
+use crate::recent::Recent;
 
 const REMEMBERED_SURVEYS: usize = 64;
 
@@ -21,8 +22,8 @@ pub struct Planner {
     pub files: Arc<dyn Files>,
     /// The source holds measurements, which are shown stretched and never rounded.
     pub is_data: bool,
-    /// The most recently used first.
-    surveys: RefCell<Vec<(Survey, Vec<f64>)>>,
+    /// Each survey keeps alive what its key was made from.
+    surveys: RefCell<Recent<Key, (Survey, Vec<f64>), REMEMBERED_SURVEYS>>,
     template: RefCell<Option<(Key, Image)>>,
 }
 
@@ -87,18 +88,13 @@ impl Planner {
                 return Ok(answer);
             }
             let answer = executor.survey(survey, watch)?;
-            let mut surveys = self.surveys.borrow_mut();
-            surveys.insert(0, (survey.clone(), answer.clone()));
-            surveys.truncate(REMEMBERED_SURVEYS);
+            self.surveys.borrow_mut().insert(survey.key(), (survey.clone(), answer.clone()));
             Ok(answer)
         }
     }
 
     fn recall(&self, survey: &Survey) -> Option<Vec<f64>> {
-        let (mut surveys, key) = (self.surveys.borrow_mut(), survey.key());
-        let place = surveys.iter().position(|(known, _)| known.key() == key)?;
-        surveys[..=place].rotate_right(1);
-        Some(surveys[0].1.clone())
+        self.surveys.borrow_mut().get(&survey.key()).map(|(_, answer)| answer.clone())
     }
 
     /// The same allocation for as long as its pixels are the same, since score maps are keyed by that.

@@ -12,27 +12,15 @@ use crate::chain::Chain;
 use crate::filters::Kind;
 use crate::pixels::Sample;
 use crate::plan::{Key, Node};
+use crate::recent::Recent;
 
 /// An exact count must outlast those of the drafts that a pan or a zoom brings.
 const REMEMBERED: usize = 8;
 
-/// The most recently used last.
-type Recent<K, T> = Vec<(K, Arc<T>)>;
-
-fn recalled<K: PartialEq, T>(recent: &mut Recent<K, T>, key: K, count: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
-    let counts = match recent.iter().position(|(known, _)| *known == key) {
-        Some(place) => recent.remove(place).1,
-        None => Arc::new(count()?),
-    };
-    recent.push((key, counts.clone()));
-    recent.drain(..recent.len().saturating_sub(REMEMBERED));
-    Ok(counts)
-}
-
 #[derive(Default)]
 pub struct Tallies {
-    histograms: Recent<Key, Histogram>,
-    scopes: Recent<(Key, Scope), ScopeCounts>,
+    histograms: Recent<Key, Arc<Histogram>, REMEMBERED>,
+    scopes: Recent<(Key, Scope), Arc<ScopeCounts>, REMEMBERED>,
     input_histograms: HashMap<Key, Arc<Histogram>>,
 }
 
@@ -46,7 +34,8 @@ impl Tallies {
         watch: Watch,
     ) -> Result<Arc<Histogram>> {
         let color = if tone.range.is_some() { &tone.levelled(color).stored_as(Sample::U8) } else { color };
-        recalled(&mut self.histograms, color.key(), || Ok(Histogram { channels: executor.histogram(color, watch)? }))
+        let count = || Ok(Arc::new(Histogram { channels: executor.histogram(color, watch)? }));
+        self.histograms.get_or_make(color.key(), count).cloned()
     }
 
     pub fn scope(
@@ -59,7 +48,8 @@ impl Tallies {
     ) -> Result<Option<Arc<ScopeCounts>>> {
         let Some(scope) = scope else { return Ok(None) };
         let color = tone.levelled(color);
-        recalled(&mut self.scopes, (color.key(), scope), || scope.count(executor, &color, watch)).map(Some)
+        let count = || scope.count(executor, &color, watch).map(Arc::new);
+        self.scopes.get_or_make((color.key(), scope), count).cloned().map(Some)
     }
 
     /// For each step that has a curve, the histogram of its input in the `coarse` plan, which is made only if needed.

@@ -16,6 +16,8 @@ use crate::filters::Files;
 
 /// A drag must rest this long before slow work on it is begun.
 const DRAG_REST: Duration = Duration::from_millis(150);
+/// Painting overtakes each of its frames, so only a brush that takes longer than this to draw is given up.
+const BRUSH_GRACE_MS: f32 = 500.0;
 
 /// `None` asks the worker to stop.
 type Message = Option<Request>;
@@ -191,6 +193,8 @@ impl Clerk<'_> {
 
     fn draw(&mut self, executor: &dyn Executor, is_cuda: bool, request: &Request) -> Result<()> {
         let (line, previewer) = (self.line, &mut self.previewer);
+        let watch = line.watch(BRUSH_GRACE_MS);
+        request.chains().try_for_each(|chain| chain.draw_brushes(request.image.size(), &|| watch(0.0)))?;
         let mut outline = previewer.outline(executor, request, is_cuda)?;
         let has_draft = previewer.needs_draft(executor, request, &outline);
         if has_draft {

@@ -3,7 +3,7 @@
 mod batch;
 mod budget;
 mod byte_size;
-mod clipping;
+mod data_notes;
 mod finding;
 mod inputs;
 mod one;

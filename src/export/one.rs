@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::protected::check_destination;
-use super::{Options, Prepared};
+use super::{Options, Prepared, data_notes};
 use crate::chain::Chain;
 use crate::engine::{Engine, Output, Progress};
 use crate::io::{self, Metadata, Source};
@@ -27,9 +27,10 @@ pub fn export_one(
     check_destination(destination, overwrite, chain.files().chain([source.path.as_path()]))?;
     let prepared = Prepared::render(engine, source, chain, options, format, progress)?;
     let clipping = prepared.clipping(engine, &source.image, chain, progress)?;
+    let rescaling = data_notes::rescaling(engine, &source.image, chain, progress)?;
     drop(held);
     let (mut notes, image) = (prepared.write(options, destination, overwrite, progress)?, &prepared.image);
-    notes.extend(clipping);
+    notes.extend(rescaling.into_iter().chain(clipping));
     if image.sample() == Sample::U8 && !image.is_grey() && image.space.transfer()[0] == Transfer::Linear {
         notes.push("linear light in 8 bits shows bands in the shadows; converting to sRGB avoids them".into());
     }

@@ -53,6 +53,10 @@ impl Blend {
         self.opacity == 1.0 && self.mode == MODES[0] && self.mask.parts.is_empty()
     }
 
+    pub fn takes_one_as_white(&self) -> bool {
+        self.mask.has_range() || MODES_WITH_WHITE.contains(&self.mode)
+    }
+
     /// Sets `opacity` or `blend`, as typed.
     pub fn set_text(&mut self, name: &str, text: &str) -> Result<()> {
         match if name == Self::MODE.name { Self::MODE } else { Self::OPACITY }.parse(text)? {
@@ -101,13 +105,6 @@ impl Blend {
             let [base, top] = alike(base, top);
             base.iter().zip(blended(self.mode, &base, &top)).map(|(base, top)| mix(base, &top, &weight[0])).collect()
         })
-    }
-}
-
-impl Value {
-    /// For the value of a parameter that is a number.
-    pub fn as_number(&self) -> f64 {
-        if let Self::Number(number) = self { *number } else { f64::NAN }
     }
 }
 

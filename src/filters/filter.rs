@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 
 use super::{Param, Settings};
 use crate::pixels::{Image, Lut};
@@ -51,13 +51,7 @@ impl Group {
 impl Filter {
     /// A parameter and its place in the table.
     pub fn param(&self, name: &str) -> Result<(usize, &'static Param)> {
-        self.params.iter().enumerate().find(|(_, param)| param.name.eq_ignore_ascii_case(name.trim())).with_context(
-            || {
-                let names: Vec<_> = self.params.iter().map(|param| param.name).collect();
-                let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-                format!("{} has no parameter `{name}`; it takes {known}", self.id)
-            },
-        )
+        Param::find(self.params, name, self.id)
     }
 }
 

@@ -23,7 +23,7 @@ pub use formula::{Formula, Mistake};
 pub use mask::{Mask, Part, Shape, Stroke, Strokes};
 pub use param::{Kind, Number, Param};
 pub use role::Role;
-pub use settings::Settings;
+pub use settings::{Parameterised, Settings};
 pub use tone::{CHROMA, LUMA, extremes};
 pub use value::Value;
 

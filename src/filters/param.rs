@@ -1,5 +1,7 @@
 //! A filter's parameter table, which drives the panel, chain files, the command line and the docs.
 
+use anyhow::{Context, Result};
+
 use super::{Role, Value};
 
 #[derive(Clone, Copy, Debug)]
@@ -94,6 +96,15 @@ impl Param {
 
     pub const fn role(self, role: Role) -> Self {
         Self { role: Some(role), ..self }
+    }
+
+    /// A parameter and its place in the `table` of `owner`.
+    pub(super) fn find<'a>(table: &'a [Self], name: &str, owner: &str) -> Result<(usize, &'a Self)> {
+        table.iter().enumerate().find(|(_, param)| param.name.eq_ignore_ascii_case(name.trim())).with_context(|| {
+            let names: Vec<_> = table.iter().map(|param| param.name).collect();
+            let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+            format!("{owner} has no parameter `{name}`; it takes {known}")
+        })
     }
 
     /// `None` for a parameter that is unset by default.

@@ -1,8 +1,8 @@
-//! What a parameter means on the image, which gives its filter a tool on the canvas or a command.
+//! What a parameter means on the image, which gives its filter a tool on the canvas, a command or advice.
 
 use anyhow::{Result, ensure};
 
-use super::{ALL, Filter, Param, Settings, Value};
+use super::{ALL, Filter, Group, Param, Settings, Value};
 use crate::pixels::{Rect, Size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +27,10 @@ pub enum Role {
     Calibration,
     /// The value that becomes 0 (0), or 1 (1).
     ScaleEnd(usize),
+    /// Values, or a difference between them, on the scale on which 1 is white.
+    Shade,
+    /// The user's own sums, whose results may lie anywhere.
+    Arithmetic,
 }
 
 impl Role {
@@ -42,12 +46,22 @@ impl Filter {
         [Role::Calibration, Role::ScaleEnd(1)].into_iter().any(|role| self.playing(role).is_some())
     }
 
+    /// Whether what it puts beyond 0 and 1 is a measurement, and no mere highlight.
+    pub fn computes_values(&self) -> bool {
+        self.changes_scale() || self.playing(Role::Arithmetic).is_some()
+    }
+
     pub fn playing(&self, role: Role) -> Option<&'static Param> {
         self.params.iter().find(|param| param.role == Some(role))
     }
 }
 
 impl Settings {
+    pub fn takes_one_as_white(&self) -> bool {
+        matches!(self.filter().group, Group::Tone | Group::Color | Group::Effects)
+            || self.iter().any(|(param, _)| param.role == Some(Role::Shade) && self.applies(param))
+    }
+
     pub fn get_role(&self, role: Role) -> Option<&Value> {
         self.get(self.filter().playing(role)?.name)
     }

@@ -1,4 +1,4 @@
-//! A filter with checked values for its parameters.
+//! A filter, or the shape of a mask's part, with checked values for its parameters.
 
 use std::path::Path;
 
@@ -6,29 +6,71 @@ use anyhow::{Context, Result};
 
 use super::{Filter, Kind, Param, Value};
 
+/// What has a parameter table.
+pub trait Parameterised: Copy {
+    fn id(self) -> &'static str;
+    fn params(self) -> &'static [Param];
+
+    fn check(self, param: &Param, value: &Value) -> Result<()> {
+        param.check(value)
+    }
+}
+
+impl Parameterised for &'static Filter {
+    fn id(self) -> &'static str {
+        self.id
+    }
+
+    fn params(self) -> &'static [Param] {
+        self.params
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
-pub struct Settings {
-    filter: &'static Filter,
+pub struct Settings<Owner = &'static Filter> {
+    owner: Owner,
     /// One for each parameter, in the table's order.
     values: Vec<Option<Value>>,
 }
 
-impl Settings {
-    pub fn defaults(filter: &'static Filter) -> Self {
-        Self { filter, values: filter.params.iter().map(Param::default_value).collect() }
+impl<Owner: Parameterised> Settings<Owner> {
+    pub fn defaults(owner: Owner) -> Self {
+        Self { owner, values: owner.params().iter().map(Param::default_value).collect() }
     }
 
-    pub fn filter(&self) -> &'static Filter {
-        self.filter
+    pub(super) fn owner(&self) -> Owner {
+        self.owner
     }
 
-    /// `None` for a parameter that is unset, or that the filter lacks.
+    /// `None` for a parameter that is unset, or that the table lacks.
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.iter().find(|(param, _)| param.name == name)?.1
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&'static Param, Option<&Value>)> {
-        self.filter.params.iter().zip(self.values.iter().map(Option::as_ref))
+        self.owner.params().iter().zip(self.values.iter().map(Option::as_ref))
+    }
+
+    /// Sets a parameter, or restores its default for `None`. A refused value changes nothing.
+    pub fn set(&mut self, name: &str, value: Option<Value>) -> Result<()> {
+        let (index, param) = Param::find(self.owner.params(), name, self.owner.id())?;
+        if let Some(value) = &value {
+            self.owner.check(param, value).context(self.owner.id())?;
+        }
+        self.values[index] = value.or_else(|| param.default_value());
+        Ok(())
+    }
+
+    /// Sets a parameter from text as it is typed on the command line.
+    pub fn set_text(&mut self, name: &str, text: &str) -> Result<()> {
+        let (_, param) = Param::find(self.owner.params(), name, self.owner.id())?;
+        self.set(name, Some(param.parse(text).context(self.owner.id())?))
+    }
+}
+
+impl Settings {
+    pub fn filter(&self) -> &'static Filter {
+        self.owner
     }
 
     /// The parameter that is set and takes this one's place.
@@ -49,7 +91,7 @@ impl Settings {
                 Some((choice, option)) => format!("without `{choice}={option}`"),
                 None => format!("beside `{}`", self.replacement(param)?),
             };
-            Some(format!("{}: `{}` has no effect {reason}", self.filter.id, param.name))
+            Some(format!("{}: `{}` has no effect {reason}", self.owner.id, param.name))
         })
     }
 
@@ -58,31 +100,15 @@ impl Settings {
         let (param, value) = self.iter().next()?;
         (matches!(param.kind, Kind::File { .. }) && value.is_none()).then_some(param)
     }
-
-    /// Sets a parameter, or restores its default for `None`. A refused value changes nothing.
-    pub fn set(&mut self, name: &str, value: Option<Value>) -> Result<()> {
-        let (index, param) = self.filter.param(name)?;
-        if let Some(value) = &value {
-            param.check(value).context(self.filter.id)?;
-        }
-        self.values[index] = value.or_else(|| param.default_value());
-        Ok(())
-    }
-
-    /// Sets a parameter from text as it is typed on the command line.
-    pub fn set_text(&mut self, name: &str, text: &str) -> Result<()> {
-        let value = self.filter.param(name)?.1.parse(text).context(self.filter.id)?;
-        self.set(name, Some(value))
-    }
 }
 
 /// Typed access for filters. Asking for a kind that the table does not give is a bug.
-impl Settings {
+impl<Owner: Parameterised> Settings<Owner> {
     pub(super) fn optional_number(&self, name: &str) -> Option<f64> {
         if let Value::Number(number) = self.get(name)? { Some(*number) } else { None }
     }
 
-    pub(super) fn number(&self, name: &str) -> f64 {
+    pub fn number(&self, name: &str) -> f64 {
         self.optional_number(name).expect("a number with a default")
     }
 

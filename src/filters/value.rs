@@ -24,6 +24,11 @@ impl Value {
     pub const MAX_LIST: usize = 4096;
     /// The most rows or columns in a grid.
     pub const MAX_GRID: usize = 63;
+
+    /// For the value of a parameter that is a number.
+    pub fn as_number(&self) -> f64 {
+        if let Self::Number(number) = self { *number } else { f64::NAN }
+    }
 }
 
 impl Param {

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 
 use crate::filters::Files;
 use crate::pixels::{Image, Lut};
+use crate::recent::Recent;
 
 const MAX_BYTES: usize = 1 << 30;
 const MAX_FILES: usize = 64;
@@ -43,11 +44,9 @@ impl Files for FileCache {
     }
 }
 
-/// Least recently used first.
-struct Shelf<T>(Mutex<Vec<Entry<T>>>);
+struct Shelf<T>(Mutex<Recent<PathBuf, Entry<T>, MAX_FILES>>);
 
 struct Entry<T> {
-    path: PathBuf,
     stamp: Stamp,
     bytes: usize,
     value: T,
@@ -64,17 +63,12 @@ impl<T: Clone> Shelf<T> {
     fn get(&self, path: &Path, load: impl FnOnce() -> Result<(T, usize)>) -> Result<T> {
         let stamp = Stamp::of(path).with_context(|| format!("cannot read {}", path.display()))?;
         let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = entries.iter().position(|entry| entry.path == path).map(|index| entries.remove(index));
-        let (value, bytes) = match known {
-            Some(entry) if entry.stamp == stamp => (entry.value, entry.bytes),
-            _ => load()?,
+        let (value, bytes) = match entries.remove(&path.to_owned()).filter(|entry| entry.stamp == stamp) {
+            Some(entry) => (entry.value, entry.bytes),
+            None => load()?,
         };
-        entries.push(Entry { path: path.to_owned(), stamp, bytes, value: value.clone() });
-        while entries.len() > MAX_FILES
-            || (entries.len() > ALWAYS_KEPT && entries.iter().map(|entry| entry.bytes).sum::<usize>() > MAX_BYTES)
-        {
-            entries.remove(0);
-        }
+        entries.insert(path.to_owned(), Entry { stamp, bytes, value: value.clone() });
+        entries.trim(MAX_BYTES, ALWAYS_KEPT, |entry| entry.bytes);
         Ok(value)
     }
 }

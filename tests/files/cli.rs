@@ -21,6 +21,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         max_bytes_takes_the_highest_quality_that_fits,
         a_missing_libheif_names_its_package,
         clipped_data_gets_a_note_and_a_photograph_none,
+        counts_that_a_step_would_misread_get_advice_that_works,
         a_parameter_without_effect_gets_a_note,
         an_aspect_is_typed_as_a_ratio,
         exports_of_the_editor_are_not_inputs,
@@ -175,6 +176,31 @@ fn a_missing_libheif_names_its_package() -> Result<()> {
     Ok(())
 }
 
+fn counts_that_a_step_would_misread_get_advice_that_works() -> Result<()> {
+    let (folder, size) = (with_image(Sample::U16), Size::new(30, 20));
+    let count = |x: usize| (4095 * x / 29) as f32;
+    folder.save("twelve.tif", &image_from(size, 1, Sample::U16, |_, x, _| count(x) / 65535.0));
+    folder.save("floats.tif", &image_from(size, 1, Sample::F32, |_, x, _| count(x)));
+    let said = |line: &str| folder.run(&format!("apply {line} -o out.tif --overwrite"), 0).stderr;
+    for (name, start) in
+        [("twelve.tif", "fit 12 bits, but step 1 (invert) takes 65535"), ("floats.tif", "from 0 to 4095")]
+    {
+        let note = said(&format!("{name} -f invert"));
+        assert_says(&note, &[start]);
+        assert_eq!(said(&format!("{name} -f {} -f invert", note.split('`').nth(1).unwrap())), "");
+        let inverted = folder.open("out.tif");
+        assert!([(0, 1.0), (29, 0.0)].iter().all(|&(x, value)| (inverted.value(0, x, 0) - value).abs() < 1e-6));
+    }
+    assert_says(&said("twelve.tif -f median -f threshold"), &["step 2 (threshold)"]);
+    assert_says(&said("twelve.tif -f gaussian:mask=luminance"), &["step 1 (gaussian)"]);
+    for line in
+        ["in.tif -f curves", "twelve.tif -f median -f gaussian", "twelve.tif -f threshold:method=otsu -f invert"]
+    {
+        assert_eq!(said(line), "", "{line}");
+    }
+    Ok(())
+}
+
 fn clipped_data_gets_a_note_and_a_photograph_none() -> Result<()> {
     let (folder, size) = (with_image(Sample::U16), Size::new(30, 20));
     for (name, count) in [("dim.tif", 1000.0), ("lit.tif", 4000.0)] {
@@ -189,6 +215,11 @@ fn clipped_data_gets_a_note_and_a_photograph_none() -> Result<()> {
         ("lit.tif -f combine:file=dim.tif", ""),
         ("lit.tif -f combine:file=lit.tif", ""),
         ("in.tif -f exposure:ev=4", ""),
+        ("in.tif -f formula:expr=v-2", "clips them"),
+        ("in.tif -f formula:expr=v/2", ""),
+        ("in.tif -f convolve:kernel=1;-1", "clips them"),
+        ("in.tif -f convolve:kernel=1;-1 --depth 32", ""),
+        ("in.tif -f convolve:kernel=1;1,normalize=true", ""),
     ];
     for (line, note) in cases {
         let said = folder.run(&format!("apply {line} -o out.tif --overwrite"), 0).stderr;

@@ -297,7 +297,7 @@ fn opacity_and_masks_are_swept_too() {
     sweep(&mut editor, "Feather");
     editor.click("Adopt 5 %");
     let mask = &editor.chain().steps[0].blend.mask;
-    assert_eq!([mask.parts[0].number("softness"), mask.feather], [0.25, 5.0]);
+    assert_eq!([mask.parts[0].settings.number("softness"), mask.feather], [0.25, 5.0]);
 }
 
 fn a_sweep_adopts_the_clicked_value() {

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::filters::Role;
 use crate::plan::Similar;
 
 pub static FILTER: Filter = Filter {
@@ -16,7 +17,8 @@ pub static FILTER: Filter = Filter {
             "edge",
             Number::range(1e-6, 1e9).slider(0.005, 0.5).default(0.05).logarithmic(),
             "The sigma of the Gaussian weight over the root mean square difference of the channels.",
-        ),
+        )
+        .role(Role::Shade),
         Param::number(
             "sigma",
             Number::range(0.1, 1000.0).slider(0.5, 16.0).logarithmic().unit("px"),

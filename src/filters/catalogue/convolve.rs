@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::filters::Role;
 use crate::plan::Taps;
 
 const TAPS: Kind = Kind::List { default: &[1.0] };
@@ -9,7 +10,7 @@ pub static FILTER: Filter = Filter {
     group: Group::Detail,
     summary: "Convolves with your own taps: out(x) is the sum of k[i] x in(x + anchor - i). Taps of one sign that add up to about 1 also blur alpha.",
     params: &[
-        Param::new("row", TAPS, "Taps along x.").replaced_by(&["kernel"]),
+        Param::new("row", TAPS, "Taps along x.").role(Role::Arithmetic).replaced_by(&["kernel"]),
         Param::new("column", TAPS, "Taps along y.").replaced_by(&["kernel"]),
         Param::new("kernel", Kind::Grid, "A 2D kernel in place of `row` and `column`, with `;` between its rows."),
         Param::flag("normalize", false, "Divide the taps by their sum."),

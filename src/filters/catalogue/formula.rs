@@ -1,6 +1,6 @@
 use super::prelude::*;
 use crate::expr::Uint;
-use crate::filters::Formula;
+use crate::filters::{Formula, Role};
 
 const SLIDER: Number = Number::range(-1e9, 1e9).slider(0.0, 1.0).default(0.5);
 
@@ -14,7 +14,7 @@ pub static FILTER: Filter = Filter {
             "expr",
             Kind::Formula { default: "v" },
             "`v` is the sample and `c` its channel (0 to 2), `r g b a` are the pixel, `x y` its column and row, `width height` the image's size, and `p1` to `p4` the sliders.",
-        ),
+        ).role(Role::Arithmetic),
         Param::number("p1", SLIDER, "A number for the formula to use."),
         Param::number("p2", SLIDER, "A second one."),
         Param::number("p3", SLIDER, "A third.").advanced(),

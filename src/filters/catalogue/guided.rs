@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::filters::Role;
 use crate::plan::Guided;
 
 pub static FILTER: Filter = Filter {
@@ -16,7 +17,8 @@ pub static FILTER: Filter = Filter {
             "edge",
             Number::range(0.002, 1e9).slider(0.005, 0.5).default(0.04).logarithmic(),
             "The standard deviation at which half of a window's detail is kept: the root of the usual epsilon.",
-        ),
+        )
+        .role(Role::Shade),
     ],
     lower,
 };

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::filters::Role;
 use crate::plan::Similar;
 
 pub static FILTER: Filter = Filter {
@@ -11,7 +12,7 @@ pub static FILTER: Filter = Filter {
             "strength",
             Number::range(1e-6, 1e9).slider(0.005, 0.3).default(0.03).logarithmic(),
             "A neighbour weighs exp(-d^2 / strength^2), where d^2 is the mean squared difference of the patches. Set it near the noise.",
-        ),
+        ).role(Role::Shade),
         Param::number(
             "radius",
             Number::pixels(1.0, (Similar::MAX_REACH - Similar::MAX_PATCH) as f64).default(6.0),

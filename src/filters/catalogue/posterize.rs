@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::filters::Role;
 
 pub static FILTER: Filter = Filter {
     id: "posterize",
@@ -9,7 +10,8 @@ pub static FILTER: Filter = Filter {
         "levels",
         Number::range(2.0, 65536.0).slider(2.0, 32.0).whole().default(6.0),
         "How many values there are from 0 to 1, both included.",
-    )],
+    )
+    .role(Role::Shade)],
     lower,
 };
 

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::filters::Role;
 use crate::filters::visible::visible_luma;
 use crate::plan::{Bins, Border, histograms};
 
@@ -18,6 +19,7 @@ pub static FILTER: Filter = Filter {
             "One level everywhere; one that follows the mean around each pixel, for uneven light; or the one that best parts the histogram in two.",
         ),
         Param::number("level", LEVEL.slider(0.0, 1.0).default(0.5), "For `fixed`, the greatest luma that is black.")
+            .role(Role::Shade)
             .only_for("method", "fixed"),
         Param::number(
             "radius",
@@ -30,6 +32,7 @@ pub static FILTER: Filter = Filter {
             LEVEL.slider(-0.2, 0.2).default(0.03),
             "For `adaptive`, how far the level lies below the mean.",
         )
+        .role(Role::Shade)
         .only_for("method", "adaptive"),
     ],
     lower,

@@ -5,14 +5,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Result, ensure};
 
 use super::part::PLACE;
-use super::place_of;
+
 use super::raster::Raster;
 use crate::filters::tone::SHARE;
 use crate::filters::{Number, Param, Value};
 use crate::pixels::Size;
+use crate::recent::Recent;
 
 /// Enough for the canvas, a thumbnail and an export at once.
 const KEPT_RASTERS: usize = 3;
+
+/// By the size of the source, and the strokes.
+type Rasters = Recent<(Size, Vec<Arc<Stroke>>), Arc<Raster>, KEPT_RASTERS>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stroke {
@@ -49,8 +53,8 @@ impl Stroke {
     }
 
     pub fn set_text(&mut self, name: &str, text: &str) -> Result<()> {
-        let index = place_of(name, Self::PARAMS, "besides `points`, a stroke")?;
-        match Self::PARAMS[index].parse(text)? {
+        let (index, param) = Param::find(Self::PARAMS, name, "besides `points`, a stroke")?;
+        match param.parse(text)? {
             Value::Flag(erases) => self.erases = erases,
             value => *[&mut self.size, &mut self.softness, &mut self.flow][index] = value.as_number(),
         }
@@ -78,7 +82,7 @@ impl Stroke {
 pub struct Strokes {
     list: Vec<Arc<Stroke>>,
     points: usize,
-    rasters: Arc<Mutex<Vec<Arc<Raster>>>>,
+    rasters: Arc<Mutex<Rasters>>,
 }
 
 impl Strokes {
@@ -110,18 +114,20 @@ impl Strokes {
         Ok(())
     }
 
-    pub(super) fn raster(&self, source: Size) -> Arc<Raster> {
-        let rasters = || self.rasters.lock().unwrap_or_else(PoisonError::into_inner);
-        let suitable: Vec<_> = rasters().iter().filter(|raster| raster.source == source).cloned().collect();
-        let raster = match suitable.iter().find(|raster| raster.strokes == self.list) {
-            Some(raster) => raster.clone(),
-            None => Arc::new(Raster::new(&self.list, source, suitable.first().map(Arc::as_ref))),
-        };
-        let mut rasters = rasters();
-        rasters.retain(|other| !Arc::ptr_eq(other, &raster));
-        rasters.insert(0, raster.clone());
-        rasters.truncate(KEPT_RASTERS);
-        raster
+    pub(super) fn raster<E: Send>(
+        &self,
+        source: Size,
+        proceed: &(dyn Fn() -> Result<(), E> + Sync),
+    ) -> Result<Arc<Raster>, E> {
+        let (rasters, key) =
+            (|| self.rasters.lock().unwrap_or_else(PoisonError::into_inner), (source, self.list.clone()));
+        if let Some(raster) = rasters().get(&key) {
+            return Ok(raster.clone());
+        }
+        let earlier = rasters().values().rfind(|raster| raster.source == source).cloned();
+        let raster = Arc::new(Raster::new(&self.list, source, earlier.as_deref(), proceed)?);
+        rasters().insert(key, raster.clone());
+        Ok(raster)
     }
 }
 
@@ -135,5 +141,25 @@ impl PartialEq for Strokes {
 impl std::fmt::Debug for Strokes {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         self.list.fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    use super::{Size, Stroke, Strokes};
+
+    #[test]
+    fn drawing_stops_when_told_and_is_done_only_once() {
+        let (mut strokes, size, asked) = (Strokes::default(), Size::new(960, 640), AtomicUsize::new(0));
+        strokes.push(Stroke { points: vec![[0.0, 0.0], [100.0, 100.0]], ..Stroke::default() }).unwrap();
+        let allow = |most: usize| {
+            strokes.raster(size, &|| if asked.fetch_add(1, Relaxed) < most { Ok(()) } else { Err(()) }).is_ok()
+        };
+        assert!(!allow(10));
+        assert!(asked.swap(0, Relaxed) < 3000, "it went on through most of the 6,144 tiles");
+        assert!(allow(usize::MAX));
+        assert!(allow(0));
     }
 }

@@ -12,6 +12,7 @@ pub use brush::{Stroke, Strokes};
 pub use part::{Part, Shape};
 
 use super::{Number, Param, Value};
+use crate::pixels::Size;
 
 /// With no parts, it hides nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,20 +37,23 @@ impl Mask {
         Ok(())
     }
 
+    /// Whether a part goes by the input's tones or colours.
+    pub fn has_range(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part.shape(), Shape::Luminance | Shape::Color))
+    }
+
+    /// Draws the brushes' tables for a source of this size, as planning would, but stops when `proceed` fails.
+    pub fn draw_brushes(&self, source: Size, proceed: &(dyn Fn() -> Result<()> + Sync)) -> Result<()> {
+        let mut brushes = self.parts.iter().filter(|part| part.shape() == Shape::Brush);
+        brushes.try_for_each(|brush| brush.strokes.raster(source, proceed).map(drop))
+    }
+
     /// Sets `invert` or `feather`, as typed.
     pub fn set_text(&mut self, name: &str, text: &str) -> Result<()> {
-        match [Self::INVERT, Self::FEATHER][place_of(name, &[Self::INVERT, Self::FEATHER], "a mask")?].parse(text)? {
+        match Param::find(&[Self::INVERT, Self::FEATHER], name, "a mask")?.1.parse(text)? {
             Value::Flag(flag) => self.is_inverted = flag,
             value => self.feather = value.as_number(),
         }
         Ok(())
     }
-}
-
-/// The index of a parameter in the table of `owner`.
-fn place_of(name: &str, params: &[Param], owner: &str) -> Result<usize> {
-    params.iter().position(|param| param.name == name).ok_or_else(|| {
-        let names: Vec<_> = params.iter().map(|param| param.name).collect();
-        anyhow::anyhow!("{owner} has no `{name}`; it takes {}", names.join(", "))
-    })
 }

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Mask, Strokes, place_of};
+use super::{Mask, Strokes};
 use crate::filters::tone::SHARE;
-use crate::filters::{Kind, Number, Param, Value};
+use crate::filters::{Kind, Number, Param, Parameterised, Settings, Value};
 
 pub(super) const PLACE: Number = Number::range(-1000.0, 1000.0).slider(0.0, 100.0).unit("%");
 const RADIUS: Number = Number::range(0.01, 1000.0).slider(1.0, 100.0).logarithmic().unit("%");
@@ -66,16 +66,8 @@ impl Shape {
         }
     }
 
-    pub fn id(self) -> &'static str {
-        self.table().0
-    }
-
     pub fn name(self) -> &'static str {
         self.table().1
-    }
-
-    pub fn params(self) -> &'static [Param] {
-        self.table().2
     }
 
     pub fn find(id: &str) -> Result<Self> {
@@ -84,11 +76,25 @@ impl Shape {
     }
 }
 
+impl Parameterised for Shape {
+    fn id(self) -> &'static str {
+        self.table().0
+    }
+
+    fn params(self) -> &'static [Param] {
+        self.table().2
+    }
+
+    fn check(self, param: &Param, value: &Value) -> Result<()> {
+        let is_too_many = matches!(value, Value::Colors(colors) if colors.len() > Part::MAX_COLORS);
+        ensure!(!is_too_many, "`{}` takes at most {} colours", param.name, Part::MAX_COLORS);
+        param.check(value)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Part {
-    shape: Shape,
-    /// One for each parameter, in the table's order.
-    values: Vec<Option<Value>>,
+    pub settings: Settings<Shape>,
     /// Only a brush has any.
     pub strokes: Strokes,
 }
@@ -97,51 +103,23 @@ impl Part {
     pub const MAX_COLORS: usize = 8;
 
     pub fn new(shape: Shape) -> Self {
-        Self { shape, values: shape.params().iter().map(Param::default_value).collect(), strokes: Strokes::default() }
+        Self { settings: Settings::defaults(shape), strokes: Strokes::default() }
     }
 
     pub fn shape(&self) -> Shape {
-        self.shape
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (&'static Param, Option<&Value>)> {
-        self.shape.params().iter().zip(self.values.iter().map(Option::as_ref))
-    }
-
-    pub fn get(&self, name: &str) -> Option<&Value> {
-        self.iter().find(|(param, _)| param.name == name)?.1
-    }
-
-    pub fn number(&self, name: &str) -> f64 {
-        self.get(name).expect("a number of this shape").as_number()
+        self.settings.owner()
     }
 
     pub fn operation(&self) -> &'static str {
-        if let Some(Value::Choice(operation)) = self.get(OPERATION.name) { operation } else { unreachable!() }
+        self.settings.choice(OPERATION.name)
+    }
+
+    pub fn is_inverted(&self) -> bool {
+        self.settings.flag(Mask::INVERT.name)
     }
 
     pub fn colors(&self) -> &[[u8; 3]] {
-        if let Some(Value::Colors(colors)) = self.get("color") { colors } else { &[] }
-    }
-
-    /// Sets a parameter, or restores its default for `None`. A refused value changes nothing.
-    pub fn set(&mut self, name: &str, value: Option<Value>) -> Result<()> {
-        let index = self.place_of(name)?;
-        let param = &self.shape.params()[index];
-        value.as_ref().map(|value| param.check(value)).transpose()?;
-        if let Some(Value::Colors(colors)) = &value {
-            ensure!(colors.len() <= Self::MAX_COLORS, "`{name}` takes at most {} colours", Self::MAX_COLORS);
-        }
-        self.values[index] = value.or_else(|| param.default_value());
-        Ok(())
-    }
-
-    pub fn set_text(&mut self, name: &str, text: &str) -> Result<()> {
-        self.set(name, Some(self.shape.params()[self.place_of(name)?].parse(text)?))
-    }
-
-    fn place_of(&self, name: &str) -> Result<usize> {
-        place_of(name, self.shape.params(), &format!("a {}", self.shape.name().to_lowercase()))
+        if let Some(Value::Colors(colors)) = self.settings.get("color") { colors } else { &[] }
     }
 
     /// Reads `[OPERATION] [not] SHAPE [VALUE]...`, with the values in the table's order.
@@ -150,15 +128,15 @@ impl Part {
         let operation = words.next_if(|word| OPERATION.parse(word).is_ok());
         let is_inverted = words.next_if(|word| word.eq_ignore_ascii_case("not")).is_some();
         let mut part = Self::new(Shape::find(words.next().context("a part of the mask names no shape")?)?);
-        ensure!(part.shape != Shape::Brush, "a brush's strokes can only be given in a chain file");
-        part.set(OPERATION.name, operation.map(|word| OPERATION.parse(word)).transpose()?)?;
-        part.set(Mask::INVERT.name, Some(Value::Flag(is_inverted)))?;
-        let own = part.shape.params().iter().take_while(|param| param.name != OPERATION.name);
+        ensure!(part.shape() != Shape::Brush, "a brush's strokes can only be given in a chain file");
+        part.settings.set(OPERATION.name, operation.map(|word| OPERATION.parse(word)).transpose()?)?;
+        part.settings.set(Mask::INVERT.name, Some(Value::Flag(is_inverted)))?;
+        let own = part.shape().params().iter().take_while(|param| param.name != OPERATION.name);
         let names: Vec<_> = own.map(|param| param.name).collect();
         for (name, word) in names.iter().zip(&mut words) {
-            part.set_text(name, word)?;
+            part.settings.set_text(name, word)?;
         }
-        ensure!(words.next().is_none(), "`{}` takes only {}", part.shape.id(), names.join(" "));
+        ensure!(words.next().is_none(), "`{}` takes only {}", part.shape().id(), names.join(" "));
         Ok(part)
     }
 }

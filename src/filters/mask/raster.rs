@@ -22,7 +22,7 @@ const LEAST_EDGE: f64 = 1.5;
 
 pub struct Raster {
     pub source: Size,
-    pub strokes: Vec<Arc<Stroke>>,
+    strokes: Vec<Arc<Stroke>>,
     grid: Size,
     /// Each is the values at the corners of a square of cells, row by row.
     tiles: Vec<Arc<[f32]>>,
@@ -32,8 +32,13 @@ pub struct Raster {
 }
 
 impl Raster {
-    /// Tiles that the change from `earlier` does not touch are taken from it.
-    pub fn new(strokes: &[Arc<Stroke>], source: Size, earlier: Option<&Self>) -> Self {
+    /// Tiles that the change from `earlier` does not touch are taken from it. `proceed` is asked before each other one.
+    pub fn new<E: Send>(
+        strokes: &[Arc<Stroke>],
+        source: Size,
+        earlier: Option<&Self>,
+        proceed: &(dyn Fn() -> Result<(), E> + Sync),
+    ) -> Result<Self, E> {
         let pixels = source.width.max(source.height) as f64 / TILES as f64;
         let extent = [source.width, source.height].map(|side| side as f64 / pixels);
         let grid = Size::new(extent[0].ceil() as usize, extent[1].ceil() as usize);
@@ -47,11 +52,11 @@ impl Raster {
         let tile = |index: usize| {
             let centre = [(index % grid.width) as f64 + 0.5, (index / grid.width) as f64 + 0.5];
             match earlier.filter(|_| changed.iter().all(|path| path.near(centre).is_none())) {
-                Some(earlier) => earlier.tiles[index].clone(),
-                None => paint(&paths, centre, (2.0 * pixels).min(MOST_CELLS)),
+                Some(earlier) => Ok(earlier.tiles[index].clone()),
+                None => proceed().map(|()| paint(&paths, centre, (2.0 * pixels).min(MOST_CELLS))),
             }
         };
-        let tiles: Vec<Arc<[f32]>> = (0..grid.area()).into_par_iter().map(tile).collect();
+        let tiles: Vec<Arc<[f32]>> = (0..grid.area()).into_par_iter().map(tile).collect::<Result<_, E>>()?;
         let (mut directory, mut values) = (Vec::new(), Vec::new());
         for tile in &tiles {
             directory.push([values.len() as f32, (tile.len().isqrt() - 1) as f32, 0.0, 0.0]);
@@ -60,7 +65,7 @@ impl Raster {
             values.resize(values.len().next_multiple_of(4), 0.0);
         }
         let (directory, values) = (Table::quads(directory), Table::new(values));
-        Self { source, strokes: strokes.to_vec(), grid, tiles, directory, values }
+        Ok(Self { source, strokes: strokes.to_vec(), grid, tiles, directory, values })
     }
 
     /// The paint at a place in shares of the longer side. Beyond the source, its edge carries on.

@@ -1,10 +1,12 @@
 //! A mask as a formula over a step's input.
 
+use std::convert::Infallible;
+
 use anyhow::{Result, ensure};
 
 use super::{Mask, Part, Shape};
 use crate::expr::{Float, Uint};
-use crate::filters::Value;
+
 use crate::filters::tone::{CHROMA, LUMA, dot, luma};
 use crate::pixels::{ColorSpace, Size, Transform};
 use crate::plan::{Border, Finish, Gaussian, Node, Picture, light};
@@ -25,7 +27,7 @@ impl Mask {
         let (full, long) = (Size::new(width as usize, height as usize), width.max(height));
         let to_input = Transform::scaling(long, long).then(input.from_source);
 
-        let basis = if self.parts.iter().any(|part| matches!(part.shape(), Shape::Luminance | Shape::Color)) {
+        let basis = if self.has_range() {
             ensure!(
                 !input.holds_counts,
                 "a range mask needs values on the 0..1 scale, not counts: add `rescale` first"
@@ -38,7 +40,7 @@ impl Mask {
         let weights = basis.map(|pixel| {
             let start = Float::from(if first.operation() == "add" { 0.0 } else { 1.0 });
             let joined = self.parts.iter().fold(start, |joined, part| {
-                let own = inverted_if(part.get("invert") == Some(&Value::Flag(true)), part.cover(&place, pixel, full));
+                let own = inverted_if(part.is_inverted(), part.cover(&place, pixel, full));
                 match part.operation() {
                     "add" => joined.lerp(1.0, own),
                     "subtract" => joined * own.complement(),
@@ -61,14 +63,15 @@ impl Part {
     fn cover(&self, place: &[Float; 2], pixel: &[Float], size: Size) -> Float {
         let long = size.width.max(size.height) as f64;
         let point = |[x, y]: [&str; 2]| {
-            [(x, size.width), (y, size.height)].map(|(name, side)| self.number(name) / 100.0 * side as f64 / long)
+            [(x, size.width), (y, size.height)]
+                .map(|(name, side)| self.settings.number(name) / 100.0 * side as f64 / long)
         };
         // How far the place lies from `origin`, along `direction` and times its length.
         let along = |origin: [f64; 2], direction: [f64; 2]| {
             let [x, y] = [0, 1].map(|axis| &place[axis] - Float::argument(origin[axis]));
             x.mul_add(Float::argument(direction[0]), y * Float::argument(direction[1]))
         };
-        let softness = || self.number("softness").max(LEAST_SOFTNESS);
+        let softness = || self.settings.number("softness").max(LEAST_SOFTNESS);
         match self.shape() {
             Shape::Linear => {
                 let (from, to) = (point(["x1", "y1"]), point(["x2", "y2"]));
@@ -77,14 +80,15 @@ impl Part {
                 fading(&along(from, way.map(|part| part / squared_length)), 0.0, 1.0)
             }
             Shape::Radial => {
-                let (centre, (sin, cos)) = (point(["x", "y"]), self.number("angle").to_radians().sin_cos());
-                let [a, b] = ["radius_x", "radius_y"].map(|name| self.number(name) / 100.0);
+                let (centre, (sin, cos)) = (point(["x", "y"]), self.settings.number("angle").to_radians().sin_cos());
+                let [a, b] = ["radius_x", "radius_y"].map(|name| self.settings.number(name) / 100.0);
                 let (u, v) = (along(centre, [cos / a, sin / a]), along(centre, [-sin / b, cos / b]));
                 let softness = softness().max(1.0 / (a.min(b) * long)).min(1.0);
                 fading(&u.mul_add(&u, &v * &v).sqrt(), 1.0 - softness, softness)
             }
             Shape::Luminance => {
-                let (tone, [low, high]) = (luma(pixel).clamp(0.0, 1.0), ["low", "high"].map(|end| self.number(end)));
+                let (tone, [low, high]) =
+                    (luma(pixel).clamp(0.0, 1.0), ["low", "high"].map(|end| self.settings.number(end)));
                 let beyond = (Float::argument(low.min(high)) - &tone).max(tone - Float::argument(low.max(high)));
                 fading(&beyond, 0.0, softness())
             }
@@ -96,9 +100,12 @@ impl Part {
                     let apart = [0, 1, 2].map(|axis| &own[axis] - Float::argument(dot(COLOR_AXES[axis], color)));
                     nearest.min(Float::weighted_sum(&apart, apart.clone()))
                 });
-                fading(&nearest.sqrt(), self.number("tolerance"), softness())
+                fading(&nearest.sqrt(), self.settings.number("tolerance"), softness())
             }
-            Shape::Brush => self.strokes.raster(size).sample(place),
+            Shape::Brush => {
+                let Ok(raster) = self.strokes.raster(size, &|| Ok::<_, Infallible>(()));
+                raster.sample(place)
+            }
         }
     }
 }

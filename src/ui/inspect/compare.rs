@@ -96,7 +96,7 @@ pub fn change_of_scale(subject: Subject, shown: &Chain, before: &Before) -> Opti
 }
 
 fn scale_changes(chain: &Chain) -> usize {
-    chain.steps.iter().filter(|step| step.enabled && step.settings.filter().changes_scale()).count()
+    chain.steps_on().filter(|step| step.settings.filter().changes_scale()).count()
 }
 
 pub fn scale_warning(step: usize) -> String {

@@ -30,9 +30,13 @@ impl Dial {
             Owner::Filter => step.settings.set(self.param.name, Some(number))?,
             Owner::Opacity => blend.opacity = share_of(value),
             Owner::Feather => blend.mask.feather = value,
-            Owner::MaskPart(part) => {
-                blend.mask.parts.get_mut(part).context("the part is gone")?.set(self.param.name, Some(number))?
-            }
+            Owner::MaskPart(part) => blend
+                .mask
+                .parts
+                .get_mut(part)
+                .context("the part is gone")?
+                .settings
+                .set(self.param.name, Some(number))?,
         }
         Ok(())
     }

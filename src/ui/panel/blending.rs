@@ -70,7 +70,7 @@ pub fn show(ui: &mut Ui, step: usize, blend: &mut Blend, tools: &mut Tools, acti
 fn show_part(ui: &mut Ui, tool: Tool, index: usize, part: &mut Part, tools: &mut Tools, actions: &mut Actions) -> bool {
     let (shape, is_active) = (part.shape(), tools.active() == Some(tool));
     let (name, mut is_removed) = (format!("Mask part {}: {}", index + 1, shape.name()), false);
-    let is_inverted = part.get(Mask::INVERT.name) == Some(&Value::Flag(true));
+    let is_inverted = part.is_inverted();
     let notes = [(part.operation() != "add").then(|| part.operation()), is_inverted.then_some("inverted")];
     let title = |ui: &mut Ui| {
         widgets::symbol(ui, icon_of(shape), if is_active { theme::ACCENT } else { theme::TEXT_WEAK });
@@ -102,7 +102,7 @@ fn show_part(ui: &mut Ui, tool: Tool, index: usize, part: &mut Part, tools: &mut
 fn show_params(ui: &mut Ui, part: &mut Part) -> Result<Option<&'static Param>> {
     // Places are set by the handles, so they stay folded. A colour starts with a click on the image.
     let (places, others): (Vec<_>, Vec<_>) =
-        part.iter().filter(|(_, value)| value.is_some()).partition(|(param, _)| param.advanced);
+        part.settings.iter().filter(|(_, value)| value.is_some()).partition(|(param, _)| param.advanced);
     let mut edit = None;
     let mut show = |ui: &mut Ui, entries: &[(&'static Param, Option<&Value>)]| {
         for &(param, value) in entries {
@@ -118,8 +118,8 @@ fn show_params(ui: &mut Ui, part: &mut Part) -> Result<Option<&'static Param>> {
         show(ui, &places);
     }
     match edit {
-        Some((param, Edit::Set(value))) => part.set(param.name, Some(value))?,
-        Some((param, Edit::Reset)) => part.set(param.name, None)?,
+        Some((param, Edit::Set(value))) => part.settings.set(param.name, Some(value))?,
+        Some((param, Edit::Reset)) => part.settings.set(param.name, None)?,
         Some((_, Edit::Refused(error))) => return Err(error),
         Some((param, Edit::Sweep)) => return Ok(Some(param)),
         Some((_, Edit::ChooseFile)) | None => {}

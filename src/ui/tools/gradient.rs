@@ -29,7 +29,7 @@ pub fn place_in_view(part: &mut Part, extents: &[Extent]) -> Result<()> {
         _ => &[],
     };
     for names in places {
-        let place = to_source.then(percent(source).inverse()).apply(names.map(|name| part.number(name)));
+        let place = to_source.then(percent(source).inverse()).apply(names.map(|name| part.settings.number(name)));
         set(part, names.iter().copied().zip(place))?;
     }
     if part.shape() == Shape::Radial {
@@ -74,10 +74,14 @@ pub fn radial(stage: &Stage, grabbed: &Part, part: &mut Part) -> Result<()> {
     let source = stage.source();
     let percent = source.sides()[0].max(source.sides()[1]) / 100.0;
     let shape_of = |part: &Part| {
-        (place(source, part, CENTRE), RADII.map(|name| part.number(name) * percent), part.number("angle"))
+        (
+            place(source, part, CENTRE),
+            RADII.map(|name| part.settings.number(name) * percent),
+            part.settings.number("angle"),
+        )
     };
     let ((centre, radii, angle), held) = (shape_of(part), shape_of(grabbed));
-    for (share, opacity) in [(1.0, 1.0), (1.0 - part.number("softness"), 0.45)] {
+    for (share, opacity) in [(1.0, 1.0), (1.0 - part.settings.number("softness"), 0.45)] {
         stage.line(ellipse(source, centre, radii.map(|radius| share * radius), angle), opacity);
     }
 
@@ -122,7 +126,7 @@ fn on_ellipse(centre: Point, radii: [f64; 2], angle: f64, turns: f64) -> Point {
 }
 
 fn place(source: Sheet, part: &Part, names: [&str; 2]) -> Point {
-    source.pixel_of(names.map(|name| part.number(name)))
+    source.pixel_of(names.map(|name| part.settings.number(name)))
 }
 
 fn distance(a: Point, b: Point) -> f64 {
@@ -136,9 +140,9 @@ fn halfway(a: Point, b: Point) -> Point {
 /// Each number stops at the ends of its range.
 fn set<'a>(part: &mut Part, numbers: impl IntoIterator<Item = (&'a str, f64)>) -> Result<()> {
     for (name, number) in numbers {
-        let param = part.shape().params().iter().find(|param| param.name == name);
+        let param = part.settings.iter().map(|(param, _)| param).find(|param| param.name == name);
         if let Some(Kind::Number(range)) = param.map(|param| param.kind).filter(|_| number.is_finite()) {
-            part.set(name, Some(Value::Number(tidy(number).clamp(range.min, range.max))))?;
+            part.settings.set(name, Some(Value::Number(tidy(number).clamp(range.min, range.max))))?;
         }
     }
     Ok(())

@@ -189,14 +189,14 @@ impl Tools {
         };
         let part = &mut step.blend.mask.parts[part];
         if part.shape() == Shape::Color {
-            return part.set("color", picked(color, part.get("color")));
+            return part.settings.set("color", picked(color, part.settings.get("color")));
         }
         let tone = (100.0 * (0..3).map(|channel| LUMA[channel] * color[channel]).sum::<f64>()).round() / 100.0;
         for (name, end, widest) in
             [("low", tone - PICKED_TONES, f64::min as fn(_, _) -> _), ("high", tone + PICKED_TONES, f64::max)]
         {
-            let end = if joins { widest(end, part.number(name)) } else { end };
-            part.set(name, Some(Value::Number(super::canvas::tidy(end).clamp(0.0, 1.0))))?;
+            let end = if joins { widest(end, part.settings.number(name)) } else { end };
+            part.settings.set(name, Some(Value::Number(super::canvas::tidy(end).clamp(0.0, 1.0))))?;
         }
         Ok(())
     }
