@@ -133,14 +133,20 @@ fn avif_keeps_channels_and_depth() -> Result<()> {
     Ok(())
 }
 
-/// These take other methods than small ones.
+/// These take quicker methods than small ones.
 fn large_webp_files_keep_their_pixels() -> Result<()> {
-    let (image, metadata) = (smooth(Size::new(4000, 2600), 3, Sample::U8), Metadata::default());
-    for (lossless, tolerance) in [(true, 0.0), (false, LOSSY_TOLERANCE)] {
-        let file = encoded_with(&image, &Encoding { lossless, ..encoding(Format::WebP, &metadata) })?;
-        let difference = largest_difference(&values(&io::decode(&file)?.image), &values(&image));
-        assert!(difference <= tolerance, "{difference}");
-    }
+    let metadata = Metadata::default();
+    let mean_error = |image: &Image, lossless| {
+        let file = encoded_with(image, &Encoding { lossless, ..encoding(Format::WebP, &metadata) })?;
+        let [own, read] = [image, &io::decode(&file)?.image].map(Image::to_interleaved::<u8>);
+        anyhow::Ok(
+            own.iter().zip(read).map(|(own, read)| f64::from(own.abs_diff(read))).sum::<f64>() / own.len() as f64,
+        )
+    };
+    let [small, large] = [Size::new(600, 400), Size::new(4000, 2600)].map(|size| smooth(size, 3, Sample::U8));
+    assert_eq!(mean_error(&large, true)?, 0.0);
+    let (thorough, quick) = (mean_error(&small, false)?, mean_error(&large, false)?);
+    assert!(quick < 1.122 * thorough, "{quick} is over a decibel more than {thorough}");
     Ok(())
 }
 

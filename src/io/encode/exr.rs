@@ -16,7 +16,7 @@ use super::{Encoding, Sink};
 use crate::pixels::{ColorSpace, Image, Size};
 
 const COMPRESSION: Compression = Compression::ZIP16;
-const DEFLATE_LEVEL: u32 = 2;
+const DEFLATE_LEVEL: u32 = 3;
 
 pub(super) fn write(image: &Image, encoding: &Encoding, file: &mut dyn Sink) -> Result<()> {
     let (Size { width, height }, rows) = (image.size(), COMPRESSION.scan_lines_per_block());
