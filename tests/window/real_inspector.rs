@@ -35,21 +35,21 @@ impl Pair<'_> {
 
     /// Makes a move that brings the control `name` up, and waits until the window has painted it.
     fn bring_up(&mut self, name: &str, action: impl FnOnce(&mut Self)) {
-        let (before, start) = (self.window.screenshot("waiting"), Instant::now());
+        let (before, start) = (self.window.pixels(), Instant::now());
         action(self);
         let rect = self.twin.rect(name);
         let area = [rect.left(), rect.top(), rect.width(), rect.height()].map(|points| points as u32);
-        while cut(&self.window.screenshot("waiting"), area) == cut(&before, area) {
+        while cut(&self.window.pixels(), area) == cut(&before, area) {
             assert!(start.elapsed() < PATIENCE, "{name} never came up");
         }
     }
 
     /// Waits until the window has painted all that it has reported. A text cursor blinks more slowly than this looks.
     fn await_stillness(&mut self) {
-        let (mut before, start) = (self.window.screenshot("waiting"), Instant::now());
+        let (mut before, start) = (self.window.pixels(), Instant::now());
         loop {
-            std::thread::sleep(Duration::from_millis(250));
-            if std::mem::replace(&mut before, self.window.screenshot("waiting")) == before {
+            std::thread::sleep(Duration::from_millis(120));
+            if std::mem::replace(&mut before, self.window.pixels()) == before {
                 return;
             }
             assert!(start.elapsed() < PATIENCE, "the window never came to rest");

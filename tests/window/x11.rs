@@ -197,15 +197,19 @@ impl<'a> Window<'a> {
         vec2(side("WIDTH="), side("HEIGHT="))
     }
 
-    /// The window's pixels, which are kept under `name` if a folder was given.
-    pub fn screenshot(&self, name: &str) -> RgbImage {
+    pub fn pixels(&self) -> RgbImage {
         let dump = self.display.output("xwd", ["-silent", "-nobdrs", "-id", &self.id]);
         let field = |index: usize| u32::from_be_bytes(dump.as_chunks().0[index]);
         let [header, width, height, bits, row_bytes, colors] = [0, 4, 5, 11, 12, 19].map(field);
-        let shot = RgbImage::from_fn(width, height, |x, y| {
+        RgbImage::from_fn(width, height, |x, y| {
             let pixel = &dump[(header + 12 * colors + y * row_bytes + x * bits / 8) as usize..];
             Rgb([pixel[2], pixel[1], pixel[0]])
-        });
+        })
+    }
+
+    /// The window's pixels, which are kept under `name` if a folder was given.
+    pub fn screenshot(&self, name: &str) -> RgbImage {
+        let shot = self.pixels();
         if let Some(folder) = setting("SCREENSHOTS").map(PathBuf::from) {
             std::fs::create_dir_all(&folder).unwrap();
             shot.save(folder.join(format!("{name}.png"))).unwrap();
