@@ -8,6 +8,7 @@ use crate::chain::{Chain, Step};
 use crate::cuda::Cuda;
 use crate::engine::{DeviceChoice, Output, Progress};
 use crate::pixels::{Image, Layout, Planes, Sample, Size};
+use crate::ui::NoWindow;
 
 const DRIVER_ADVICE: &str = "Everything works on the CPU. For CUDA, use an NVIDIA GPU of compute capability 6.0 or later \
 with driver 525 or later (Debian: nvidia-driver; Ubuntu: ubuntu-drivers install). The CUDA toolkit is not needed.";
@@ -31,6 +32,9 @@ pub fn run(choice: DeviceChoice) -> Result<ExitCode> {
             line("CUDA", "works: a trial chain gives the CPU's pixels")?;
             match crate::ui::try_interop() {
                 Ok(()) => line("Interop", "works: frames reach the window without leaving the GPU")?,
+                Err(error) if error.is::<NoWindow>() => {
+                    line("Interop", &format!("not tried: {error}. Only the editor uses it."))?
+                }
                 Err(error) => line("Interop", &format!("unavailable: {error:#}\n{:8} {INTEROP_ADVICE}", ""))?,
             }
         }

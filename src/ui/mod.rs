@@ -15,6 +15,7 @@ mod input_queue;
 mod inspect;
 mod library;
 mod memory;
+mod no_window;
 mod notices;
 mod panel;
 mod preview;
@@ -38,6 +39,7 @@ use eframe::egui::Context;
 use eframe::{NativeOptions, Renderer};
 
 pub use self::app::App;
+pub use self::no_window::NoWindow;
 pub use self::preview::trial::try_interop;
 use crate::engine::DeviceChoice;
 use crate::store::Folders;
@@ -71,6 +73,6 @@ pub fn run(paths: Vec<PathBuf>, device: DeviceChoice) -> Result<()> {
         ..Default::default()
     };
     eframe::run_native_ext("Halation", options, Some(ctx), Box::new(|_| Ok(Box::new(app)))).map_err(|cause| {
-        anyhow!("cannot open a window: {cause}. The editor needs a display with OpenGL; `halation apply` does not")
+        anyhow!("{}. The editor needs a display with OpenGL; `halation apply` does not", NoWindow::from(cause))
     })
 }

@@ -22,6 +22,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         a_missing_libheif_names_its_package,
         clipped_data_gets_a_note_and_a_photograph_none,
         counts_that_a_step_would_misread_get_advice_that_works,
+        the_editor_says_when_there_is_no_display,
         a_parameter_without_effect_gets_a_note,
         an_aspect_is_typed_as_a_ratio,
         exports_of_the_editor_are_not_inputs,
@@ -173,6 +174,14 @@ fn a_missing_libheif_names_its_package() -> Result<()> {
             exits(folder.command().env("HALATION_LIBHEIF", folder.path("absent.so")).args(arguments.split(' ')), 1);
         assert_says(&said.stderr, &["libheif1"]);
     }
+    Ok(())
+}
+
+fn the_editor_says_when_there_is_no_display() -> Result<()> {
+    let folder = Folder::new();
+    let mut command = folder.command();
+    let said = exits(command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY"), 1).stderr;
+    assert!(said.starts_with("error: there is no display.") && !said.contains(".rs"), "{said}");
     Ok(())
 }
 

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use eframe::egui::{ViewportBuilder, ViewportCommand};
 use eframe::{NativeOptions, Renderer};
 
 use super::gl_texture::GlTexture;
-
 use crate::engine::{DeviceChoice, Event, Pixels, Request, Route, Worker};
 use crate::io::FileCache;
 use crate::pixels::{Image, Size};
+use crate::ui::NoWindow;
 
 /// Shows a small window for one frame.
 pub fn try_interop() -> Result<()> {
@@ -34,6 +34,6 @@ pub fn try_interop() -> Result<()> {
         report.send(GlTexture::new(window).and_then(|mut texture| texture.fill(window, &pixels, size))).ok();
         ui.ctx().send_viewport_cmd(ViewportCommand::Close);
     })
-    .map_err(|cause| anyhow!("no window could be opened to try it: {cause}"))?;
+    .map_err(NoWindow::from)?;
     outcome.try_recv()?
 }
