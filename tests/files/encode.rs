@@ -143,7 +143,7 @@ fn large_webp_files_keep_their_pixels() -> Result<()> {
             own.iter().zip(read).map(|(own, read)| f64::from(own.abs_diff(read))).sum::<f64>() / own.len() as f64,
         )
     };
-    let [small, large] = [Size::new(600, 400), Size::new(4000, 2600)].map(|size| smooth(size, 3, Sample::U8));
+    let [small, large] = [Size::new(600, 400), Size::new(5000, 3300)].map(|size| smooth(size, 3, Sample::U8));
     assert_eq!(mean_error(&large, true)?, 0.0);
     let (thorough, quick) = (mean_error(&small, false)?, mean_error(&large, false)?);
     assert!(quick < 1.122 * thorough, "{quick} is over a decibel more than {thorough}");

@@ -8,8 +8,13 @@ use libwebp_sys::{WebPConfig, WebPEncode, WebPPicture, WebPPictureFree, WebPPict
 use super::{Encoding, Sink};
 use crate::pixels::{Image, Size};
 
-/// Larger images take libwebp's quicker methods, which hold less and cost a few percent in size.
-const THOROUGH_PIXELS: usize = 10_000_000;
+/// From here on, a lossless file takes libwebp's quickest method, which holds far less.
+const QUICK_LOSSLESS_PIXELS: usize = 10_000_000;
+/// From here on, a lossy file's block modes may outgrow the format's 512 KB for them, and libwebp would start over
+/// again and again with fewer. So it starts with few.
+const FEW_MODES_PIXELS: usize = 16_000_000;
+/// From here on, libwebp is told not to hold every coefficient, which costs a few percent in size.
+const LOW_MEMORY_PIXELS: usize = 32_000_000;
 
 pub(super) fn write(image: &Image, encoding: &Encoding, file: &mut dyn Sink) -> Result<()> {
     let Size { width, height } = image.size();
@@ -61,12 +66,14 @@ fn compress(image: &Image, encoding: &Encoding) -> Result<Vec<u8>> {
 
     let unusable = |()| anyhow!("libwebp cannot be set up");
     let (mut config, mut picture) = (WebPConfig::new().map_err(unusable)?, WebPPicture::new().map_err(unusable)?);
-    let is_thorough = image.size().area() <= THOROUGH_PIXELS;
+    let pixels = image.size().area();
     if encoding.lossless {
         // Here quality is effort, and `exact` keeps the colour under transparent pixels.
-        (config.lossless, config.exact, config.quality, config.method) = (1, 1, 25.0, if is_thorough { 2 } else { 0 });
+        (config.lossless, config.exact, config.quality) = (1, 1, 25.0);
+        config.method = if pixels > QUICK_LOSSLESS_PIXELS { 0 } else { 2 };
     } else {
-        (config.quality, config.method) = (encoding.quality.into(), if is_thorough { 4 } else { 2 });
+        (config.quality, config.low_memory) = (encoding.quality.into(), (pixels > LOW_MEMORY_PIXELS).into());
+        config.partition_limit = if pixels > FEW_MODES_PIXELS { 80 } else { 0 };
     }
     let mut output = Output { bytes: Vec::new(), proceed: encoding.proceed };
     (picture.width, picture.height) = (image.size().width as c_int, image.size().height as c_int);
