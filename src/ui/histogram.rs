@@ -45,13 +45,13 @@ fn largest_share(histogram: &Histogram, bin: usize) -> f64 {
 
 /// Paints every channel, or `only` one of red, green and blue.
 pub fn paint(painter: &Painter, rect: Rect, histogram: &Histogram, only: Option<usize>, opacity: f32) {
-    let top = full_height_count(histogram);
-    let is_grey = histogram.channels.len() == 1;
+    let channels: Vec<[u64; 256]> = histogram.channels.iter().map(smoothed).collect();
+    let (top, is_grey) = (full_height_count(&channels), channels.len() == 1);
     for (channel, color) in theme::CHANNEL_AREAS.into_iter().enumerate() {
         if !is_grey && only.is_some_and(|only| only != channel) {
             continue;
         }
-        let Some(counts) = histogram.channels.get(if is_grey { 0 } else { channel }) else { continue };
+        let Some(counts) = channels.get(if is_grey { 0 } else { channel }) else { continue };
         let point = |(bin, &count): (usize, &u64)| {
             pos2(
                 lerp(rect.x_range(), bin as f32 / 255.0),
@@ -74,9 +74,18 @@ pub fn paint(painter: &Painter, rect: Rect, histogram: &Histogram, only: Option<
     }
 }
 
+/// Stretched 8-bit tones skip codes, which would draw a comb. The end bins hold what is clipped, and keep their own.
+fn smoothed(counts: &[u64; 256]) -> [u64; 256] {
+    const WEIGHTS: [u64; 7] = [1, 3, 5, 6, 5, 3, 1];
+    std::array::from_fn(|bin| match bin {
+        0 | 255 => counts[bin] * WEIGHTS.iter().sum::<u64>(),
+        _ => (bin..).zip(WEIGHTS).map(|(near, weight)| weight * counts[near.saturating_sub(3).clamp(1, 254)]).sum(),
+    })
+}
+
 /// A few tall spikes, such as clipped ends, run off the top instead of flattening the rest.
-fn full_height_count(histogram: &Histogram) -> f32 {
-    let mut counts: Vec<u64> = histogram.channels.iter().flatten().copied().filter(|&count| count > 0).collect();
+fn full_height_count(channels: &[[u64; 256]]) -> f32 {
+    let mut counts: Vec<u64> = channels.iter().flatten().copied().filter(|&count| count > 0).collect();
     counts.sort_unstable();
     let Some(&tallest) = counts.last() else { return 1.0 };
     (1.05 * tallest as f32).min(1.5 * counts[counts.len() * 97 / 100] as f32)

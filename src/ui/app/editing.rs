@@ -14,8 +14,7 @@ use crate::ui::action::Action;
 use crate::ui::dialogs::desktop::Want;
 use crate::ui::notices::Cause;
 use crate::ui::text;
-use crate::ui::workspace::Stamp;
-use crate::ui::workspace::{Direction, has_extension};
+use crate::ui::workspace::{Direction, Stamp, has_extension};
 
 pub(super) fn check_length(steps: usize) -> Result<()> {
     ensure!(steps <= Chain::MAX_STEPS, "a chain holds at most {} filters", Chain::MAX_STEPS);
@@ -56,7 +55,13 @@ impl App {
 
     pub(super) fn step_history(&mut self, direction: Direction) {
         let Some(current) = self.workspace.path().map(Path::to_owned) else { return };
-        if let Some(count) = self.workspace.records.step(&current, direction) {
+        let before = self.chain().cloned().unwrap_or_default().steps;
+        let shared = self.workspace.records.step(&current, direction);
+        // A step that comes back may lie outside the panel's view.
+        if let Some(after) = self.chain().map(|chain| &chain.steps).filter(|after| after.len() == before.len() + 1) {
+            self.panel.reveal(before.iter().zip(after).take_while(|(before, after)| before == after).count());
+        }
+        if let Some(count) = shared {
             let verb = if direction == Direction::Undo { "Undid" } else { "Redid" };
             self.notices.inform(format!("{verb} the paste on {}", text::count(count, "image")));
         }

@@ -56,13 +56,12 @@ impl Card<'_> {
                 action = action.or(self.is_folded.then_some(CardAction::Fold));
             }
             let body = Frame::new().inner_margin(vec2(theme::GAP_SMALL, 2.0));
-            if let Some(failure) = self.failure {
-                body.show(ui, |ui| match step.settings.missing_file() {
-                    Some(_) => {
-                        widgets::message(ui, Icon::Info, theme::TEXT_WEAK, "Choose a file, and this filter runs.")
-                    }
-                    None => widgets::message(ui, Icon::CircleAlert, theme::ERROR, &text::prose(failure)),
+            if step.enabled && step.settings.missing_file().is_some() {
+                body.show(ui, |ui| {
+                    widgets::message(ui, Icon::Info, theme::TEXT_WEAK, "Choose a file, and this filter runs.")
                 });
+            } else if let Some(failure) = self.failure {
+                body.show(ui, |ui| widgets::message(ui, Icon::CircleAlert, theme::ERROR, &text::prose(failure)));
             }
             if !self.is_folded && !step.settings.filter().params.is_empty() {
                 // The id is fixed, so that a control keeps its drag when an error appears above it.
