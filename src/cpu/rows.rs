@@ -5,16 +5,12 @@ use std::ops::Range;
 use bytemuck::Pod;
 use fearless_simd::Level;
 
-use crate::pixels::{Planes, Primitive, Rect, Sample};
+use crate::pixels::{Planes, Primitive, Rect, Sample, prefetch};
 use crate::plan::{Border, Finish};
 use crate::{vectorized, with_primitive};
 
 /// Inner loops take this many samples at a time, and scratch rows are padded to it.
 pub const CHUNK: usize = 64;
-
-/// Enough of a row for the processor's own prefetcher to take over.
-#[cfg(target_arch = "x86_64")]
-const PREFETCHED_LINES: usize = 32;
 
 pub fn padded(length: usize) -> usize {
     length.next_multiple_of(CHUNK)
@@ -142,16 +138,6 @@ impl<'a> Input<'a> {
         let is_held = T::SAMPLE == self.sample() && x >= self.rect.left && x + length as i64 <= self.rect.right;
         let row = is_held.then(|| &self.padded_row::<T>(plane, y, border)[(x - self.rect.left) as usize..]);
         row.filter(|row| row.len() >= padded(length))
-    }
-}
-
-#[inline]
-fn prefetch(_bytes: &[u8]) {
-    #[cfg(target_arch = "x86_64")]
-    for line in _bytes.chunks(size_of::<CacheLine>()).take(PREFETCHED_LINES) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        // SAFETY: every x86-64 processor has SSE, and a prefetch has no effect but on timing.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) };
     }
 }
 

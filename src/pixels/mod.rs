@@ -18,5 +18,5 @@ pub use lut::{Lut, LutTable};
 pub use memory::{Block, host_memory, release_idle_memory};
 pub use planes::{Layout, Planes};
 pub use sample::{Primitive, Sample};
-pub use simd::look_up_codes;
+pub use simd::{look_up_codes, prefetch};
 pub use transform::Transform;

@@ -38,3 +38,14 @@ macro_rules! vectorized {
         fearless_simd::dispatch!($level, $simd => $body)
     }};
 }
+
+/// Asks for the start of `_bytes`: enough of it for the processor's own prefetcher to take over.
+#[inline]
+pub fn prefetch(_bytes: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in _bytes.chunks(64).take(32) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 processor has SSE, and a prefetch has no effect but on timing.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) };
+    }
+}

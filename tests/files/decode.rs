@@ -10,6 +10,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![
         reads_what_other_programs_write[Python],
         content_decides_the_format,
+        jpeg_gives_libjpegs_very_samples,
         a_large_file_is_read_whole,
         bad_files_name_their_cause,
         huge_sizes_are_refused,
@@ -45,6 +46,20 @@ fn reads_what_other_programs_write() -> Result<()> {
     let failures: Vec<String> =
         cases.iter().filter_map(|case| Some(format!("{}: {:#}", case["file"], check(case).err()?))).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+    Ok(())
+}
+
+fn jpeg_gives_libjpegs_very_samples() -> Result<()> {
+    use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling::*, decompress};
+    for (width, height) in [(1, 1), (4, 9), (5, 1), (6, 2), (7, 3), (16, 16), (131, 18), (258, 33)] {
+        let samples = noise(Size::new(width, height), 3, Sample::U8).to_interleaved::<u8>();
+        for (chroma, is_progressive) in [(S444, false), (S422, false), (S420, false), (S420, true), (S440, false)] {
+            let encoder = Encoder::new(&samples, width, height, PixelFormat::Rgb).quality(98).subsampling(chroma);
+            let file = encoder.progressive(is_progressive).encode()?;
+            let read = io::decode(&file)?.image.to_interleaved::<u8>();
+            assert!(read == decompress(&file)?.data, "{width}x{height} at {chroma:?}");
+        }
+    }
     Ok(())
 }
 

@@ -1,11 +1,13 @@
 //! JPEG: baseline, progressive and arithmetic, in grey, colour or CMYK.
 
+mod ycbcr;
+
 use anyhow::{Result, anyhow, ensure};
 use libjpeg_turbo_rs::{DecodeLimits, Decoder, JpegError, PixelFormat, precision};
 
 use super::{Decoded, Interleaved, Profile, Request, TRUNCATED};
 use crate::io::metadata::{Density, DensityUnit, Tags};
-use crate::pixels::{Primitive, Size};
+use crate::pixels::{Image, Primitive, Size};
 
 pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
     let (decoder, size, channels) = open(bytes)?;
@@ -28,6 +30,8 @@ pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
 
     let (image, profile) = if is_deep {
         (deep_samples(bytes, &decoder, size, channels)?.into_image()?, icc.into())
+    } else if let Some(subsampling) = ycbcr::subsampling(&decoder) {
+        (Image::new(ycbcr::to_rgb(&decoder.decode_raw().map_err(explain)?, subsampling)?, None), icc.into())
     } else {
         let mut pixels = Interleaved::<u8>::new(size, channels)?;
         decoder.decode_image_into(pixels.bytes()).map_err(explain)?;
