@@ -222,7 +222,7 @@ impl Shared {
 /// The memory that a file takes at its peak, in copies of its decoded image.
 fn copies_in_flight(options: &Options, destination: &Path) -> usize {
     match options.format_for(destination) {
-        Ok(Format::WebP) if options.lossless => 12,
+        Ok(Format::WebP) if options.lossless => 8,
         Ok(Format::Avif) => 9,
         _ => 3,
     }
