@@ -137,7 +137,9 @@ fn a_paste_to_many_is_undone_as_one() {
     };
     std::fs::write(sandbox.path("c.png.halation.toml"), "version = 1\n[[step]]\nfilter = 'pad'").unwrap();
     let mut editor = Editor::open(&sandbox, &[a]);
-    ["transpose", "invert"].into_iter().for_each(|id| editor.add_filter(id));
+    ["transpose", "invert", "median"].into_iter().for_each(|id| editor.add_filter(id));
+    // This older change must not be redone in the paste's place.
+    editor.ctrl(Key::Z);
     editor.ctrl(Key::A);
     editor.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::V);
     editor.event(Event::Paste(editor.chain().to_toml()));

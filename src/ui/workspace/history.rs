@@ -25,6 +25,8 @@ pub struct Entry {
     pub chain: Chain,
     /// Orders the changes to all images. A change that was made to several has the same stamp in each.
     pub stamp: Stamp,
+    /// Orders the undoing of changes likewise.
+    undone: Option<Stamp>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,7 +48,7 @@ type Subject = (usize, &'static str);
 impl History {
     pub fn new(chain: Chain) -> Self {
         let label = if chain.steps.is_empty() { "Original" } else { "As opened" }.to_owned();
-        let entries = vec![Entry { label, chain: chain.clone(), stamp: Stamp::next(false) }];
+        let entries = vec![Entry { label, chain: chain.clone(), stamp: Stamp::next(false), undone: None }];
         Self { chain, entries, position: 0, is_dragging: false, last_change: None }
     }
 
@@ -93,7 +95,7 @@ impl History {
         let is_changed = chain != *self.settled();
         if is_changed {
             self.entries.truncate(self.position + 1);
-            self.entries.push(Entry { label, chain, stamp });
+            self.entries.push(Entry { label, chain, stamp, undone: None });
             if self.entries.len() > MOST_ENTRIES {
                 // The state in which the image was opened always stays.
                 self.entries.remove(1);
@@ -105,6 +107,8 @@ impl History {
     }
 
     pub fn go_to(&mut self, position: usize) {
+        let passed = self.entries.iter_mut().take(self.position + 1).skip(position.saturating_add(1));
+        passed.rev().for_each(|entry| entry.undone = Some(Stamp::next(false)));
         self.position = position.min(self.entries.len() - 1);
         self.chain = self.settled().clone();
         self.last_change = None;
@@ -112,6 +116,11 @@ impl History {
 
     pub fn undoable(&self) -> Option<Stamp> {
         (self.position > 0).then(|| self.entries[self.position].stamp)
+    }
+
+    /// When the change that can be redone was undone.
+    pub fn undone(&self) -> Option<Stamp> {
+        self.entries.get(self.position + 1)?.undone
     }
 
     pub fn redoable(&self) -> Option<Stamp> {

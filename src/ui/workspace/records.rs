@@ -127,10 +127,13 @@ impl Records {
 
     /// The change that is next in `direction`: one of `current`'s own, or one that was made to several images.
     pub fn next(&self, current: &Path, direction: Direction) -> Option<Stamp> {
-        let shared =
-            self.by_image.values().filter_map(|record| stamp(record, direction)).filter(|stamp| stamp.is_shared);
-        let stamps = shared.chain(self.get(current).and_then(|record| stamp(record, direction)));
-        if direction == Direction::Undo { stamps.max() } else { stamps.min() }
+        let is_shared = |record: &&Record| stamp(record, direction).is_some_and(|stamp| stamp.is_shared);
+        let last =
+            self.by_image.values().filter(is_shared).chain(self.get(current)).max_by_key(|record| match direction {
+                Direction::Undo => record.history.undoable(),
+                Direction::Redo => record.history.undone(),
+            });
+        stamp(last?, direction)
     }
 
     /// Returns how many images it changed, if the change was a shared one.
