@@ -42,6 +42,10 @@ impl Welcome {
             ui.add_space(theme::GAP);
             ui.allocate_ui_with_layout(vec2(BUTTON.x + 80.0, 0.0), Layout::top_down_justified(Align::LEFT), |ui| {
                 ui.spacing_mut().item_spacing.y = 0.0;
+                if !recent.is_empty() {
+                    ui.vertical_centered(|ui| ui.label(widgets::caption("Opened recently")));
+                    ui.separator();
+                }
                 recent::show(ui, recent, actions);
             });
         });

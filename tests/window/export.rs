@@ -24,6 +24,7 @@ crate::trials![
     settings_stay_with_their_kind_of_source_and_dialog,
     a_batch_reports_clipped_data,
     warnings_and_errors_move_no_control,
+    the_batch_dialog_keeps_its_place,
 ];
 
 fn export_as(editor: &mut Editor, path: &Path) {
@@ -94,6 +95,22 @@ fn warnings_and_errors_move_no_control() {
     editor.fill("Largest file size", "0.1");
     assert!(editor.shows("Even at quality 1"));
     assert_eq!((places(&editor), editor.rect("Cancel").y_range()), (calm, foot));
+}
+
+fn the_batch_dialog_keeps_its_place() {
+    let mut editor = Editor::with_filters(&[]);
+    editor.sandbox.flat("exported/earlier.png", FLAT);
+    open_batch_dialog(&mut editor);
+    let places = |editor: &Editor| ["Images", "Cancel"].map(|name| editor.rect(name).y_range());
+    let first = places(&editor);
+    editor.choose("Images", "A folder, with its subfolders");
+    assert_eq!(places(&editor), first);
+    editor.fill("Output folder", editor.sandbox.home());
+    editor.choose("Format", "PNG");
+    assert!(editor.shows("are passed over"));
+    assert_eq!(places(&editor), first);
+    editor.fill("Names", "{no such field}");
+    assert_eq!(places(&editor), first);
 }
 
 fn settings_are_remembered_after_a_restart() {

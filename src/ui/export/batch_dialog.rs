@@ -16,9 +16,11 @@ use crate::store::{self, ExportPreferences, Folders};
 use crate::ui::action::Actions;
 use crate::ui::background::Latest;
 use crate::ui::dialogs::modal;
-
 use crate::ui::dialogs::path_field::PathField;
 use crate::ui::{text, theme, trace, widgets};
+
+/// Room for the longest form and the longest dry run, so that the dialog keeps its place as they change.
+const COLUMN_HEIGHT: f32 = 444.0;
 
 /// What the editor offers to a batch.
 pub struct Offer {
@@ -114,6 +116,7 @@ impl BatchDialog {
                 self.settings(settings, actions);
                 let offer = self.offer.clone();
                 self.plan.ask(ctx, &self.choices, move |choices, _| plan(choices, &offer));
+                dry_run.set_min_height(COLUMN_HEIGHT);
                 self.dry_run(dry_run);
             });
             ui.spacing_mut().item_spacing.x = theme::GAP;

@@ -6,7 +6,7 @@ use lucide_icons::Icon;
 use crate::export::{Action, Batch, Item, Outcome, Target};
 use crate::ui::{text, theme, widgets};
 
-const HEIGHT: f32 = 320.0;
+const HEIGHT: f32 = 372.0;
 const LINE: f32 = 17.0;
 
 /// What needs attention comes first.
