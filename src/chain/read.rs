@@ -46,15 +46,20 @@ impl Reader<'_> {
         format!("line {}", 1 + self.0.bytes().take(span.start).filter(|&byte| byte == b'\n').count())
     }
 
-    /// Names the letters that a word processor or a web page puts in, since they look right.
+    /// Names what a word processor, a web page or a habit puts in, since it looks right.
     fn explain(&self, error: &toml::de::Error) -> anyhow::Error {
         let span = error.span().unwrap_or_default();
-        let rest = self.0.get(span.start..).and_then(|rest| rest.lines().next()).unwrap_or_default();
-        let advice = match rest.chars().find(|letter| "\u{a0}“”‘’".contains(*letter)) {
-            Some('\u{a0}') => "; it has a no-break space, where a plain one is needed",
-            Some(_) => "; it has curly quotes, where straight ones are needed",
-            None => "",
-        };
+        let start = self.0.get(..span.start).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1);
+        let line = self.0[start..].lines().next().unwrap_or_default();
+        let has_decimal_comma = line.as_bytes().windows(3).any(|run| matches!(run, [b'0'..=b'9', b',', b'0'..=b'9']));
+        let causes = [
+            (line.contains('\u{a0}'), "; it has a no-break space, where a plain one is needed"),
+            (line.contains(['“', '”', '‘', '’']), "; it has curly quotes, where straight ones are needed"),
+            (line.starts_with("```"), "; it is a Markdown fence, which is no part of the chain"),
+            (line.contains('\\'), "; in a file's name, write / for \\"),
+            (has_decimal_comma && !line.contains('['), "; use a decimal point"),
+        ];
+        let advice = causes.into_iter().find(|(is_seen, _)| *is_seen).map_or("", |(_, advice)| advice);
         anyhow!("{}: {}{advice}", self.line(&span), error.message())
     }
 
@@ -70,6 +75,16 @@ impl Reader<'_> {
             entries.push((name, value));
         }
         Ok(entries)
+    }
+
+    /// The entries of `item`, or `advice` if it is no table.
+    fn table<'a>(&self, item: Item<'a>, advice: &str) -> Result<Entries<'a>> {
+        self.entries(self.at(item, |table| table.as_table().with_context(|| advice.to_owned()))?)
+    }
+
+    /// Takes the entry that `item`, a `noun`, cannot do without.
+    fn required<'a>(&self, entries: &mut Entries<'a>, key: &str, item: Item, noun: &str) -> Result<Item<'a>> {
+        take(entries, key).with_context(|| format!("{}: the {noun} has no `{key}`", self.line(&item.span())))
     }
 
     /// The steps among `entries`, which may hold nothing else.
@@ -93,18 +108,14 @@ impl Reader<'_> {
     }
 
     fn version(&self, item: Item) -> Result<Version> {
-        let mut entries =
-            self.entries(self.at(item, |version| version.as_table().context("a named version is a table"))?)?;
-        let name = take(&mut entries, "name")
-            .with_context(|| format!("{}: the version has no `name`", self.line(&item.span())))?;
+        let mut entries = self.table(item, "a named version is a table")?;
+        let name = self.required(&mut entries, "name", item, "version")?;
         Ok(Version { name: self.at(name, as_typed)?, chain: self.chain(entries)? })
     }
 
     fn step(&self, item: Item) -> Result<Step> {
-        let mut entries =
-            self.entries(self.at(item, |step| step.as_table().context("a step starts with [[step]]"))?)?;
-        let id = take(&mut entries, "filter")
-            .with_context(|| format!("{}: the step has no `filter`", self.line(&item.span())))?;
+        let mut entries = self.table(item, "a step starts with [[step]]")?;
+        let id = self.required(&mut entries, "filter", item, "step")?;
         let mut step = Step::new(self.at(id, |id| filters::find(&as_typed(id)?))?);
         if let Some(enabled) = take(&mut entries, "enabled") {
             let switch = Param::flag("enabled", true, "");
@@ -131,10 +142,7 @@ impl Reader<'_> {
     }
 
     fn mask(&self, item: Item) -> Result<Mask> {
-        let (mut mask, mut entries) = (
-            Mask::default(),
-            self.entries(self.at(item, |mask| mask.as_table().context("a mask starts with [step.mask]"))?)?,
-        );
+        let (mut mask, mut entries) = (Mask::default(), self.table(item, "a mask starts with [step.mask]")?);
         for (item, entries) in self.tables(&mut entries, "part")? {
             let part = self.part(item, entries)?;
             self.at(item, |_| mask.push(part))?;
@@ -144,8 +152,7 @@ impl Reader<'_> {
     }
 
     fn part(&self, item: Item, mut entries: Entries) -> Result<Part> {
-        let shape = take(&mut entries, "shape")
-            .with_context(|| format!("{}: the part has no `shape`", self.line(&item.span())))?;
+        let shape = self.required(&mut entries, "shape", item, "part")?;
         let mut part = Part::new(self.at(shape, |shape| Shape::find(&as_typed(shape)?))?);
         for (item, entries) in self.tables(&mut entries, "stroke")? {
             ensure!(part.shape() == Shape::Brush, "{}: only a brush has strokes", self.line(&item.span()));
@@ -162,10 +169,9 @@ impl Reader<'_> {
     /// Takes the list of tables under `key`, which may be missing.
     fn tables<'a>(&self, entries: &mut Entries<'a>, key: &str) -> Result<Vec<(Item<'a>, Entries<'a>)>> {
         let Some(list) = take(entries, key) else { return Ok(Vec::new()) };
-        let advice = || format!("each {key} starts with a heading in double brackets");
-        let table =
-            |item: Item<'a>| Ok((item, self.entries(self.at(item, |table| table.as_table().with_context(advice))?)?));
-        self.at(list, |list| list.as_array().with_context(advice))?.iter().map(table).collect()
+        let advice = format!("each {key} starts with a heading in double brackets");
+        let items = self.at(list, |list| list.as_array().with_context(|| advice.clone()))?;
+        items.iter().map(|item| Ok((item, self.table(item, &advice)?))).collect()
     }
 
     fn set_each(&self, entries: Entries, mut set: impl FnMut(&str, &str) -> Result<()>) -> Result<()> {

@@ -74,7 +74,6 @@ fn write_value(value: &Value) -> String {
     match value {
         Value::Number(single) => number(single),
         Value::Flag(flag) => flag.to_string(),
-
         Value::List(numbers) => list(numbers.iter().map(number)),
         Value::Grid(rows) => list(rows.iter().map(|row| list(row.iter().map(number)))),
         Value::Colors(_) => list(value.to_string().split(' ').map(quoted)),

@@ -207,7 +207,7 @@ fn mistakes_name_their_line() -> Result<()> {
         ("sigma = 2", "sigma = 9000", &["line 16", "sigma", "9000"]),
         ("sigma = 2", "sgima = 2", &["line 16", "sgima", "sigma"]),
         ("sigma = 2", "sigma = 2\nSigma = 3", &["line 17", "sigma"]),
-        ("ev = 0.5", "ev = 0,5", &["line 6"]),
+        ("ev = 0.5", "ev = 0,5", &["line 6", "decimal point"]),
         ("ev = 0.5", "ev = nan", &["line 6", "ev"]),
         ("\"mirror\"", "\"mirror", &["line 17"]),
         ("[[step]]\nfilter = \"lut3d\"", "[[steps]]\nfilter = \"lut3d\"", &["line 19", "steps"]),
@@ -276,5 +276,7 @@ fn mistyped_steps_name_their_cause() -> Result<()> {
 fn letters_that_only_look_right_are_named() -> Result<()> {
     assert_says(&failure(Chain::from_toml("version =\u{a0}1")), &["line 1", "no-break space"]);
     assert_says(&failure(Chain::from_toml("version = 1\n[[step]]\nfilter = “invert”")), &["line 3", "curly quotes"]);
+    assert_says(&failure(Chain::from_toml("```toml\nversion = 1\n```")), &["line 1", "Markdown fence"]);
+    assert_says(&failure(Chain::from_toml(&VERSION_1.replace("looks/", r"C:\Users\"))), &["write / for"]);
     Ok(())
 }
