@@ -56,6 +56,10 @@ impl Chain {
         self.steps_on().try_for_each(|step| step.blend.mask.draw_brushes(source, proceed))
     }
 
+    pub fn filters(&self) -> Vec<&'static Filter> {
+        self.steps.iter().map(|step| step.settings.filter()).collect()
+    }
+
     pub fn steps_on(&self) -> impl Iterator<Item = &Step> {
         self.steps.iter().filter(|step| step.enabled)
     }

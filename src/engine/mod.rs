@@ -39,7 +39,9 @@ pub use lowering::StepError;
 pub use matches::{Match, Search};
 pub use messages::{Event, Extent, Frame, Histogram, Pixels, Reference, Request, Route};
 pub use progress::{Cancelled, Progress};
-pub use readings::{Answer, Crop, Found, Moments, Patch, Profile, Questions, Readings, Statistics, Sweep, Variant};
+pub use readings::{
+    Answer, Crop, Found, Moments, Patch, Profile, Questions, Readings, Statistics, Sweep, Variant, given,
+};
 pub use scopes::{Scope, ScopeCounts};
 pub use timing::{Rehearsal, Timing};
 pub use view::{Placement, View, Zoom};

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use crate::engine::{Answer, Patch, Readings};
+use crate::engine::{Patch, Readings, given};
 
 static START: LazyLock<Option<Instant>> = LazyLock::new(|| std::env::var_os("HALATION_TRACE").map(|_| Instant::now()));
 
@@ -23,9 +23,6 @@ pub fn event(name: &str, details: impl FnOnce() -> Value) {
 
 /// The main numbers of each answer.
 pub fn readings(readings: &Readings) -> serde_json::Value {
-    fn given<T>(answer: &Answer<T>) -> Option<&T> {
-        answer.as_ref()?.as_deref().ok()
-    }
     let corner = |patch: &Patch| (patch.area.left, patch.area.top, patch.at(patch.area.left, patch.area.top));
     serde_json::json!({
         "generation": readings.generation,

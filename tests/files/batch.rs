@@ -195,17 +195,9 @@ fn an_item_can_have_a_chain_of_its_own() -> Result<()> {
 fn a_file_size_limit_fails_only_the_files_that_reach_it() -> Result<()> {
     let folder = with_images(&["small.png"]);
     folder.save("in/large.png", &noise(Size::new(300, 300), 3, Sample::U8));
-    let mut shell = std::process::Command::new("sh");
-    shell.args([
-        "-c",
-        "trap '' XFSZ; ulimit -f 100; exec \"$0\" --device cpu apply in -o out",
-        env!("CARGO_BIN_EXE_halation"),
-    ]);
-    shell.env("HALATION_HOME", folder.path(""));
-    assert_says(
-        &exits(shell.current_dir(folder.path("")), 1).stderr,
-        &["large.png", "too large", "1 written, 1 failed"],
-    );
+    let mut shell = folder.program("sh");
+    shell.args(["-c", "trap '' XFSZ; ulimit -f 100; exec \"$0\" --device cpu apply in -o out"]).arg(binary());
+    assert_says(&exits(&mut shell, 1).stderr, &["large.png", "too large", "1 written, 1 failed"]);
     assert_eq!(folder.list("out"), ["small.png"]);
     Ok(())
 }

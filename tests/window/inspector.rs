@@ -332,7 +332,7 @@ fn a_float_export_is_what_apply_gives() {
     for (index, value) in samples(&exported.image).into_iter().enumerate() {
         assert!((f64::from(value) - specimen.flattened(index % SIDE, index / SIDE)).abs() < 1e-6);
     }
-    let mut apply = Command::new(env!("CARGO_BIN_EXE_halation"));
+    let mut apply = Command::new(crate::x11::binary());
     apply.args("apply slide/cells.tif -o applied.tif --depth 32 --device cpu".split(' '));
     assert!(
         apply

@@ -14,6 +14,7 @@ mod monkey;
 mod photographer;
 mod real_gpu;
 mod real_inspector;
+mod real_moves;
 mod real_tools;
 mod real_window;
 mod shell;

@@ -5,6 +5,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::editor::{FLAT, INVERTED, Sandbox};
+use crate::real_moves::{color, export};
 use crate::stand_ins::Driver;
 use crate::x11::{Display, Window};
 
@@ -37,10 +38,9 @@ fn search(window: &Window, key: &str, name: &str) {
 }
 
 fn middle(window: &Window, name: &str) -> [u8; 3] {
-    let [left, top, width, height] = window.pane();
     // The trace comes before the frame is on the display, and any later event after it.
     std::thread::sleep(std::time::Duration::from_millis(500));
-    window.screenshot(name)[(left + width / 2, top + height / 2)].0
+    color(window, name)
 }
 
 fn real_takeover_keeps_the_edits_and_retry_returns() {
@@ -57,7 +57,7 @@ fn real_takeover_keeps_the_edits_and_retry_returns() {
     window.await_event("device", |device| {
         device["reason"].as_str().is_some_and(|why| why.contains("cuDriverGetVersion"))
     });
-    assert_eq!(crate::real_window::export(&mut window, &sandbox.path("out.png"))[(0, 0)].0, INVERTED);
+    assert_eq!(export(&mut window, &sandbox.path("out.png"))[(0, 0)].0, INVERTED);
 
     std::fs::remove_file(&asleep).unwrap();
     search(&window, "ctrl+k", "Try the GPU again");

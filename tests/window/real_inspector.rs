@@ -8,7 +8,7 @@ use eframe::egui::{Key, Pos2, pos2, vec2};
 use serde_json::{Value, json};
 
 use crate::editor::{Editor, PATIENCE, Sandbox, read};
-use crate::real_window::{add_filter, assert_device, cut, mean};
+use crate::real_moves::{add_filter, assert_device, cut, mean};
 use crate::specimen::{BEAD_BOX, Specimen};
 use crate::x11::{Display, Window, binary};
 

@@ -3,7 +3,7 @@
 use eframe::egui::{Key, Pos2, pos2, vec2};
 
 use crate::editor::{Editor, Sandbox};
-use crate::real_window::{add_filter, assert_device, assert_same, cut, export, mean, photo};
+use crate::real_moves::{add_filter, assert_device, assert_same, cut, export, mean, photo};
 use crate::x11::{Display, Window};
 
 crate::trials![mask_crop_scopes_and_clipping];

@@ -11,15 +11,14 @@
 //! | `HALATION_TEST_DEVICE` | `cpu` or `cuda`: what is asked for, and must be in the status bar | `cpu` |
 //! | `HALATION_TEST_ROUTE` | `host copy` or `interop`: what must be in the status bar | `host copy` |
 
-use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
 use eframe::egui::vec2;
-use image::{GenericImageView, RgbImage};
 
 use crate::editor::{Editor, FLAT, INVERTED, PATIENCE, SCREEN, Sandbox};
-use crate::x11::{Display, Window, setting};
+use crate::real_moves::{add_filter, assert_device, assert_same, color, cut, export, mean, photo};
+use crate::x11::{Display, Window};
 
 crate::trials![
     drag_compare_and_export,
@@ -29,58 +28,6 @@ crate::trials![
     files_come_from_the_desktops_dialog_or_a_typed_path,
     edits_and_images_pass_through_the_clipboard
 ];
-
-/// Left, top, width and height.
-type Area = [u32; 4];
-
-pub fn cut(image: &RgbImage, [left, top, width, height]: Area) -> RgbImage {
-    image.view(left, top, width, height).to_image()
-}
-
-pub fn mean(image: &RgbImage) -> f64 {
-    image.iter().map(|&code| f64::from(code)).sum::<f64>() / image.len() as f64
-}
-
-#[track_caller]
-pub fn assert_same(shown: &RgbImage, expected: &RgbImage, what: &str) {
-    assert_eq!(shown.dimensions(), expected.dimensions(), "{what}");
-    let differences = || shown.iter().zip(expected.iter()).map(|(a, b)| a.abs_diff(*b));
-    let count = differences().filter(|&difference| difference > 0).count();
-    assert!(count == 0, "{what}: {count} samples differ, by up to {}", differences().max().unwrap());
-}
-
-pub fn assert_device(window: &Window) {
-    let status = window.frame["device"].as_str().unwrap();
-    let device = setting("DEVICE").unwrap_or("cpu".to_owned()).to_uppercase();
-    let route = setting("ROUTE").unwrap_or("host copy".to_owned());
-    assert!(status.starts_with(&device) && status.ends_with(&route), "the status bar says {status}");
-}
-
-/// A copy, so that nothing is written beside the original.
-pub fn photo(sandbox: &Sandbox) -> PathBuf {
-    let Some(given) = setting("PHOTO").map(PathBuf::from) else {
-        std::fs::write(sandbox.path("photo.jpg"), include_bytes!("../../assets/sample.jpg")).unwrap();
-        return sandbox.path("photo.jpg");
-    };
-    let copy = sandbox.path(given.file_name().unwrap());
-    std::fs::copy(given, &copy).unwrap();
-    copy
-}
-
-pub fn add_filter(window: &mut Window, id: &str) {
-    window.type_text(&format!("/{id}"));
-    window.key("Return");
-    window.await_edit();
-}
-
-pub fn export(window: &mut Window, path: &Path) -> RgbImage {
-    window.key("ctrl+e");
-    window.key("ctrl+a");
-    window.type_text(path.to_str().unwrap());
-    window.key("Return");
-    window.await_notice("Exported");
-    image::open(path).unwrap().to_rgb8()
-}
 
 fn drag_compare_and_export() {
     let (display, sandbox) = (Display::new(), Sandbox::new());
@@ -153,12 +100,6 @@ fn pixels_are_one_for_one_at_every_display_scale() {
         let shown = cut(&window.screenshot(&format!("scale-{scale}")), [x as u32, y as u32, 301, 257]);
         assert_same(&shown, &pattern, &format!("at scale {scale}"));
     }
-}
-
-/// The colour in the middle of the canvas.
-fn color(window: &Window, name: &str) -> [u8; 3] {
-    let [left, top, width, height] = window.pane();
-    window.screenshot(name)[(left + width / 2, top + height / 2)].0
 }
 
 fn edits_survive_a_kill() {

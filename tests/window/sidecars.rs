@@ -23,7 +23,7 @@ crate::trials![
 const SIDECAR: &str = "photo.png.halation.toml";
 
 fn apply(sandbox: &Sandbox, output: &str, arguments: &[&str]) -> Output {
-    let mut halation = Command::new(env!("CARGO_BIN_EXE_halation"));
+    let mut halation = Command::new(crate::x11::binary());
     halation.current_dir(sandbox.path("")).env("HALATION_HOME", sandbox.home());
     halation.args(["apply", "photo.png", "--device", "cpu", "-o", output]).args(arguments).output().unwrap()
 }

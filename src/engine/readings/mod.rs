@@ -49,6 +49,11 @@ pub struct Readings {
 /// `None` if it was not asked, or has not come yet.
 pub type Answer<T> = Option<Result<Arc<T>, String>>;
 
+/// The answer, if it has come and is no failure.
+pub fn given<T>(answer: &Answer<T>) -> Option<&T> {
+    answer.as_ref()?.as_deref().ok()
+}
+
 pub struct Found {
     pub template: Image,
     pub matches: Vec<Match>,

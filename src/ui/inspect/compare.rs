@@ -122,7 +122,7 @@ type Writer<'a> = &'a dyn Fn(&Measures) -> String;
 
 fn show_measures(ui: &mut Ui, Comparison { whole, channels }: &Comparison, units: Units) {
     let by_channel = |write: Writer| {
-        let each = ["Red", "Green", "Blue"].iter().zip(channels).map(|(name, of)| format!("\n{name}: {}", write(of)));
+        let each = parts::CHANNELS.iter().zip(channels).map(|(name, of)| format!("\n{name}: {}", write(of)));
         each.filter(|_| channels.len() > 1).collect::<String>()
     };
     ui.columns_const(|[left, right]| {

@@ -2,7 +2,8 @@
 
 use eframe::egui::{Align2, Color32, Rect, Ui, vec2};
 
-use super::{Subject, Units, parts, units};
+use super::parts::{self, CHANNELS};
+use super::{Subject, Units, units};
 use crate::engine::{ColorMap, Display, DisplayRange, Tone};
 use crate::filters::{Number, Param};
 use crate::io::Source;
@@ -12,7 +13,6 @@ use crate::ui::canvas::Stage;
 use crate::ui::preview::Shown;
 use crate::ui::{theme, widgets};
 
-const CHANNELS: [&str; 3] = ["Red", "Green", "Blue"];
 const RAMP_STEPS: u8 = 64;
 /// Counts of up to 14 bits stay below this share of the 16-bit scale.
 const LEAST_RATIO: f64 = 0.3;

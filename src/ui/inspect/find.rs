@@ -7,7 +7,7 @@ use lucide_icons::Icon;
 
 use super::parts::{self, Corners};
 use super::{Output, Subject, Wish};
-use crate::engine::{Found, Layer, Match, Pattern, Search};
+use crate::engine::{Found, Layer, Match, Pattern, Search, given};
 use crate::filters::{Number, Param};
 use crate::pixels::Rect;
 use crate::plan::Method;
@@ -50,12 +50,7 @@ fn threshold(method: Method) -> Param {
 }
 
 fn usual_threshold(method: Method) -> Option<f32> {
-    let Some(crate::filters::Value::Number(usual)) = threshold(method).default_value() else { return None };
-    Some(usual as f32)
-}
-
-fn found<'a>(subject: Subject<'a>) -> Option<&'a Found> {
-    subject.readings.matches.as_ref()?.as_deref().ok()
+    threshold(method).default_value().map(|usual| usual.as_number() as f32)
 }
 
 impl FindTab {
@@ -101,8 +96,9 @@ impl FindTab {
     }
 
     fn show_sources(&mut self, ui: &mut Ui, subject: Subject, measured: Option<Corners>, actions: &mut Actions) {
-        let size =
-            found(subject).map(|found| found.template.size()).map(|size| format!("{} × {}", size.width, size.height));
+        let size = given(&subject.readings.matches)
+            .map(|found| found.template.size())
+            .map(|size| format!("{} × {}", size.width, size.height));
         let file = if let Some(Pattern::File(path)) = &self.pattern { text::file_name(path) } else { String::new() };
         let name = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing.x = theme::GAP;
@@ -155,7 +151,7 @@ impl FindTab {
     }
 
     pub fn work(&mut self, stage: &Stage, subject: Subject) {
-        if let Some(found) = found(subject).filter(|found| found.extent == stage.result_extent()) {
+        if let Some(found) = given(&subject.readings.matches).filter(|found| found.extent == stage.result_extent()) {
             self.paint_matches(stage, found);
         }
         let press = self.is_drawing.then(|| stage.press(CursorIcon::Crosshair)).flatten();

@@ -6,9 +6,9 @@ use lucide_icons::Icon;
 use super::parts::{self, Corners};
 use super::units::brief;
 use super::{Subject, Units};
-use crate::engine::{Moments, Profile, Statistics};
+use crate::engine::{Moments, Profile, Statistics, given};
 use crate::ui::canvas::Stage;
-use crate::ui::{theme, widgets};
+use crate::ui::{text, theme, widgets};
 
 const PLOT_HEIGHT: f32 = 170.0;
 
@@ -32,16 +32,14 @@ impl MeasureTab {
         parts::advice(ui, &format!("Drag {advice}. Hold Space to pan."));
         let Subject { readings, is_current, .. } = subject;
         if self.corners.is_some() {
-            let statistics = readings.statistics.as_ref().and_then(|answer| answer.as_deref().ok());
-            heading(ui, "Box", &mut self.corners, || Some(statistics_text(statistics?, units)));
+            heading(ui, "Box", &mut self.corners, || Some(statistics_text(given(&readings.statistics)?, units)));
             if let Some(statistics) = parts::answered(ui, &readings.statistics) {
                 parts::table(ui, is_current, |ui| show_statistics(ui, statistics, units));
             }
         }
         self.pointed = None;
         if self.ends.is_some() {
-            let profile = readings.profile.as_ref().and_then(|answer| answer.as_deref().ok());
-            heading(ui, "Line", &mut self.ends, || Some(profile_text(profile?, units)));
+            heading(ui, "Line", &mut self.ends, || Some(profile_text(given(&readings.profile)?, units)));
             self.pointed = parts::answered(ui, &readings.profile).and_then(|profile| plot(ui, profile, units));
         }
     }
@@ -95,7 +93,7 @@ fn show_statistics(ui: &mut Ui, Statistics { area, channels }: &Statistics, unit
         parts::figures(ui, "Size", &[format!("{} × {} µm", brief(width), brief(height))]);
     }
     if channels.len() > 1 {
-        parts::figures(ui, "", &["Red", "Green", "Blue"].map(String::from));
+        parts::figures(ui, "", &parts::CHANNELS.map(String::from));
     }
     for (row, (name, figure)) in FIGURES.into_iter().enumerate() {
         let write = if channels.len() > 1 { Units::brief } else { [Units::amount, Units::sample][row / 2] };
@@ -122,7 +120,7 @@ fn length(Profile { ends: [from, to], .. }: &Profile, units: Units) -> (f64, &'s
 fn profile_text(profile: &Profile, units: Units) -> String {
     let ((length, unit), steps) = (length(profile, units), profile.channels[0].len());
     let row = |step: usize| {
-        let distance = crate::ui::text::number(length * step as f64 / (steps - 1).max(1) as f64);
+        let distance = text::number(length * step as f64 / (steps - 1).max(1) as f64);
         profile.channels.iter().fold(distance, |row, values| row + "\t" + &units.amount(values[step])) + "\n"
     };
     let names = if profile.channels.len() > 1 { "red\tgreen\tblue" } else { "value" };

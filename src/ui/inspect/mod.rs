@@ -28,7 +28,6 @@ use super::canvas::{Canvas, Compare, Stage, up_to};
 use super::command::Command;
 use super::panel::Inspected;
 use super::preview::Shown;
-use super::tools::filters_of;
 use super::{theme, widgets};
 use crate::chain::{Chain, Version};
 use crate::engine::{Inspection, Layer, Pattern, Questions, Readings, Search};
@@ -107,11 +106,11 @@ impl Inspector {
 
     /// The step whose output is shown in place of the result, for as long as the chain keeps its filters.
     pub fn shown_step(&self, chain: &Chain) -> Option<usize> {
-        self.shown_step.as_ref().filter(|(_, filters)| *filters == filters_of(chain)).map(|(step, _)| *step)
+        self.shown_step.as_ref().filter(|(_, filters)| *filters == chain.filters()).map(|(step, _)| *step)
     }
 
     pub fn show_step(&mut self, step: Option<usize>, chain: &Chain) {
-        self.shown_step = step.map(|step| (step, filters_of(chain)));
+        self.shown_step = step.map(|step| (step, chain.filters()));
     }
 
     pub fn start_sweep(&mut self, dial: Dial, chain: &Chain, centre: [f64; 2]) {

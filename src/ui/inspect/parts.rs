@@ -10,6 +10,7 @@ use crate::ui::canvas::{Press, Stage};
 use crate::ui::controls::{Edit, number};
 use crate::ui::{text, theme, widgets};
 
+pub const CHANNELS: [&str; 3] = ["Red", "Green", "Blue"];
 const LIST_WIDTH: f32 = 176.0;
 
 /// Two points of the source.

@@ -3,7 +3,7 @@
 use eframe::egui::{Align2, FontId, vec2};
 
 use super::{Subject, Units, parts, units};
-use crate::engine::Patch;
+use crate::engine::{Patch, given};
 use crate::pixels::Rect;
 use crate::ui::canvas::Stage;
 use crate::ui::theme;
@@ -21,7 +21,7 @@ pub struct Readout {
 
 /// A draft is not what the values were read from.
 fn patch<'a>(subject: Subject<'a>) -> Option<&'a Patch> {
-    subject.readings.patch.as_ref()?.as_deref().ok().filter(|_| !subject.frame.is_draft)
+    given(&subject.readings.patch).filter(|_| !subject.frame.is_draft)
 }
 
 impl Readout {

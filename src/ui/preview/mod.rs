@@ -10,7 +10,6 @@ use anyhow::Result;
 use eframe::egui::{Context, TextureId};
 
 use self::surface::Surface;
-use super::tools::filters_of;
 use super::trace;
 use crate::chain::Chain;
 use crate::engine::{
@@ -142,7 +141,7 @@ impl Preview {
             (self.image_since, self.readings) = (generation, Readings::default());
         }
         // New values keep each step's error and time in its place, so that they do not flicker during a drag.
-        if same_image.is_none_or(|sent| filters_of(&sent.chain) != filters_of(chain)) {
+        if same_image.is_none_or(|sent| sent.chain.filters() != chain.filters()) {
             self.chain_since = generation;
         }
         let request = Request {

@@ -93,7 +93,7 @@ impl Tools {
     }
 
     pub fn take_up(&mut self, tool: Tool, chain: &Chain) {
-        (self.active, self.pick) = (Some((tool, filters_of(chain))), None);
+        (self.active, self.pick) = (Some((tool, chain.filters())), None);
     }
 
     pub fn put_down(&mut self) {
@@ -103,7 +103,7 @@ impl Tools {
     /// Puts down a tool whose step or part has moved or gone.
     pub fn follow(&mut self, chain: &Chain) {
         let is_stale = |(tool, filters): &(Tool, _)| {
-            *filters != filters_of(chain) || (matches!(tool, Tool::MaskPart { .. }) && tool.part(chain).is_none())
+            *filters != chain.filters() || (matches!(tool, Tool::MaskPart { .. }) && tool.part(chain).is_none())
         };
         if self.active.as_ref().is_some_and(is_stale) {
             self.put_down();
@@ -200,10 +200,6 @@ impl Tools {
         }
         Ok(())
     }
-}
-
-pub fn filters_of(chain: &Chain) -> Vec<&'static Filter> {
-    chain.steps.iter().map(|step| step.settings.filter()).collect()
 }
 
 pub fn icon_of(shape: Shape) -> Icon {
