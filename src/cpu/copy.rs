@@ -66,7 +66,7 @@ fn transpose_squares<S: Simd, V: SimdBase<S, Element: Primitive>, const N: usize
             let mut rows: [&[V::Element]; N] = [&[]; N];
             for (index, row) in rows.iter_mut().enumerate() {
                 *row = bytemuck::cast_slice(input.bytes_from(plane, at(x + index)));
-                input.prefetch::<V::Element>(plane, at(x + index + ROWS_AHEAD), height);
+                input.prefetch(plane, at(x + index + ROWS_AHEAD), height);
             }
             for (out, y) in out.chunks_mut(N).zip((0..).step_by(N)) {
                 if out.len() < N || x + N > width {

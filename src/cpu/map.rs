@@ -19,7 +19,11 @@ fn for_each_block(
     for y in 0..size.height {
         for x in (0..size.width).step_by(BLOCK) {
             let (count, at) = (BLOCK.min(size.width - x), [area.left + x as i64, area.top + y as i64]);
-            machine.run(at, count, &|load| inputs[load.input as usize].bytes_from(load.plane, at));
+            machine.run(at, count, &|load| {
+                let input = &inputs[load.input as usize];
+                input.prefetch(load.plane, [at[0], at[1] + 1], count);
+                input.bytes_from(load.plane, at)
+            });
             take(machine, [x, y], count);
         }
     }
@@ -58,7 +62,7 @@ impl<'a> Mapper<'a> {
 fn look_up<T: Primitive>(input: Input, from_plane: usize, table: &[T; 256], plane: usize, output: &mut Output) {
     for (y, at) in output.area.rows().enumerate() {
         let at = [output.area.left, at];
-        input.prefetch::<u8>(from_plane, [at[0], at[1] + 2], output.width);
+        input.prefetch(from_plane, [at[0], at[1] + 2], output.width);
         output.prefetch_below(plane, [0, y], output.width);
         let (level, out, codes) = (output.level, output.row::<T>(plane, y), input.bytes_from(from_plane, at));
         let done = match T::SAMPLE {

@@ -98,26 +98,16 @@ impl<'a> Input<'a> {
         convert: impl Fn(T) -> U,
     ) {
         let row = &self.padded_row::<T>(plane, y, border)[..self.rect.size().width];
-        self.prefetch::<T>(plane, [x, y + 2], out.len());
+        self.prefetch(plane, [x, y + 2], out.len());
         vectorized!(self.level, _ => extend(row, x - self.rect.left, border, out, &convert));
     }
 
     /// A tile's rows are too short for the processor to see the next one coming.
     #[inline]
-    pub fn prefetch<T: Pod>(&self, plane: usize, [x, y]: [i64; 2], length: usize) {
-        if self.is_ring() {
-            return;
-        }
-        let row = &self.padded_row::<T>(plane, y, Border::Replicate)
-            [(x.clamp(self.rect.left, self.rect.right) - self.rect.left) as usize..];
-        prefetch(bytemuck::cast_slice(&row[..length.min(row.len())]));
-    }
-
-    /// Prefetches the last `rows` rows of `area`.
-    pub fn prefetch_area(&self, area: Rect, rows: usize) {
-        let planes = if self.is_ring() { 0 } else { self.plane_count() };
-        for (plane, y) in (0..planes).flat_map(|plane| area.rows().rev().take(rows).map(move |y| (plane, y))) {
-            with_primitive!(self.sample(), T => self.prefetch::<T>(plane, [area.left, y], area.size().width + CHUNK));
+    pub fn prefetch(&self, plane: usize, [x, y]: [i64; 2], length: usize) {
+        if !self.is_ring() {
+            let row = self.bytes_from(plane, [x.clamp(self.rect.left, self.rect.right), y]);
+            prefetch(&row[..row.len().min(length * self.sample().bytes())]);
         }
     }
 
@@ -213,10 +203,6 @@ impl<'t> Target<'t> {
             all.extend(plane[rows.clone()].iter_mut().map(|row| &mut **row));
         }
         Target { rows: all, sample: self.sample, is_ring: self.is_ring }
-    }
-
-    pub fn prefetch(&self) {
-        self.rows.iter().for_each(|row| prefetch(row));
     }
 }
 

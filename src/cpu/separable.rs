@@ -11,7 +11,7 @@ use crate::plan::{Border, Window};
 use crate::{vectorized, with_primitive};
 
 pub const BAND: usize = 8;
-const STRIP_WIDTH: usize = 1024;
+const STRIP_WIDTH: usize = 768;
 /// The most samples in a vector. Columns are summed in whole vectors, which overrun by less than this on each side.
 const MARGIN: usize = 16;
 
@@ -36,6 +36,8 @@ pub fn run(input: Input, window: Window, row: &[f32], column: &[f32], output: &m
             for (left, width, columns) in &mut strips {
                 columns.sum(&band, &mut sums);
                 for (index, y) in (top..output.height).take(BAND).enumerate() {
+                    let below = from.top + (y + column.len() + BAND - 1) as i64;
+                    input.prefetch(plane, [from.left + *left as i64, below], *width + row.len());
                     let (sums, out) = (sums.row(index), result.row_mut(0)[..padded(*width)].as_chunks_mut().0);
                     match row_is_paired {
                         true => {

@@ -106,7 +106,7 @@ fn sum_bytes<T: Lane + From<u8>>(input: Input, window: Window, output: &mut Outp
         along.samples().fill(T::default());
         leaving.row_mut(0).fill(0);
         for y in 0..from.size().height {
-            input.prefetch::<u8>(plane, [from.left, from.top + y as i64 + 2], length);
+            input.prefetch(plane, [from.left, from.top + y as i64 + 2], length);
             let leaving = if y < down { leaving.row(0) } else { reader.borrow(y - down, leaving.row_mut(0)) };
             let changes = reader.borrow(y, entering.row_mut(0))[..length].iter().zip(leaving);
             vectorized!(level, _ => for (total, (&entering, &leaving)) in along.samples().iter_mut().zip(changes) {
@@ -135,6 +135,7 @@ fn slide<T: Lane>(input: Input, window: Window, output: &mut Output, loops: Loop
         let reader = Reader { input, plane, window, from: [from.left, from.top], length };
         if down <= DIRECT {
             for y in 0..height + down - 1 {
+                input.prefetch(plane, [from.left, from.top + y as i64 + 2], length);
                 if reader.in_place::<T>(y).is_none() {
                     reader.read(y, kept.row_mut(y % down));
                 }

@@ -90,18 +90,9 @@ pub fn run(stages: &[Stage<Arc<Planes>>], level: Level, mut target: Target) -> R
         let inputs: Vec<Input> = inputs.iter().map(input).collect();
         let rows: Range<usize> = (band.top - rect.top) as usize..(band.bottom - rect.top) as usize;
 
-        // A tile's rows are too short for the processor to see the next ones coming.
-
-        let next = band.translated(0, rows.len() as i64);
-        inputs.iter().enumerate().for_each(|(slot, input)| input.prefetch_area(node.needs(slot, next), rows.len()));
         let target = match own.first_mut() {
             Some(Some(ring)) => Target::in_ring(ring, rows),
-            _ => {
-                let height = area.size().height;
-
-                target.band(height, rows.end..height.min(rows.end + rows.len())).prefetch();
-                target.band(height, rows)
-            }
+            _ => target.band(area.size().height, rows),
         };
         super::run(node.op(), &mut mappers[index], &inputs, band, level, target);
     }

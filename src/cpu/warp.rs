@@ -1,7 +1,7 @@
 //! Cubic samples at transformed positions.
 
 use super::rows::{Input, Output};
-use crate::pixels::{Planes, Primitive, Size, Transform};
+use crate::pixels::{Layout, Primitive, Size, Transform};
 use crate::{vectorized, with_primitive};
 
 /// Pixels are made in squares, whose inputs stay in the cache at any angle.
@@ -32,46 +32,80 @@ impl Spans {
 }
 
 pub fn run(input: Input, to_input: Transform, output: &mut Output) {
+    with_primitive!(input.sample(), T => in_squares::<T>(input, to_input, output));
+}
+
+fn in_squares<T: Primitive>(input: Input, to_input: Transform, output: &mut Output) {
     let [mut across, mut down] = [(); 2].map(|()| Spans { starts: [0; SIDE], weights: [[0.0; SIDE]; 4] });
-    let (area, mut values) = (output.area, [0.0; SIDE]);
+    let (area, layout) = (output.area, input.planes.layout());
+    let (mut values, mut neighbours, mut corners) = ([0.0; SIDE], [[[T::default(); 4]; SIDE]; 4], [0; SIDE]);
     for square in area.tiles(Size::new(SIDE, SIDE)) {
         for y in square.rows() {
-            let [u, v, w] = to_input.0.map(|[a, b, c]| [a, a * (square.left as f64 + 0.5) + b * (y as f64 + 0.5) + c]);
-            vectorized!(input.level, _ => for (spans, line, origin) in [(&mut across, u, input.rect.left), (&mut down, v, input.rect.top)] {
-                spans.set(|i| (line[0] * i + line[1]) / (w[0] * i + w[1]) - (origin as f64 + 0.5));
+            let line = |[a, b, c]: [f64; 3]| [a, a * (square.left as f64 + 0.5) + b * (y as f64 + 0.5) + c];
+            let (u, v, w) = (line(to_input.0[0]), line(to_input.0[1]), line(to_input.0[2]));
+            let is_inside = vectorized!(input.level, _ => {
+                for (spans, line, origin) in [(&mut across, u, input.rect.left), (&mut down, v, input.rect.top)] {
+                    spans.set(|i| (line[0] * i + line[1]) / (w[0] * i + w[1]) - (origin as f64 + 0.5));
+                }
+                find_corners(layout, [&across.starts, &down.starts], &mut corners)
             });
-            let next = to_input.apply([square.left as f64 + 1.5 * SIDE as f64, y as f64]).map(|v| v as i64);
-            let (spans, count) = ([&across, &down], square.size().width);
-            for plane in 0..input.plane_count() {
-                with_primitive!(input.sample(), T => {
-                                    input.prefetch::<T>(plane, [next[0].saturating_sub(SIDE as i64 / 2), next[1].clamp(input.rect.top, input.rect.bottom)], 2 * SIDE);
-                let mut neighbours = [[[T::default(); 4]; SIDE]; 4];
-                                    gather(input.planes, plane, [&across.starts[..count], &down.starts[..count]], &mut neighbours);
-                                    vectorized!(input.level, _ => weigh(&neighbours, spans, &mut values));
-                                });
-                output.store(plane, [(square.left - area.left) as usize, (y - area.top) as usize], &values[..count]);
+            let [next_x, next_y] = to_input.apply([square.left as f64 + 1.5 * SIDE as f64, y as f64]);
+            let next = [(next_x - 0.5 * SIDE as f64) as i64, (next_y as i64).clamp(input.rect.top, input.rect.bottom)];
+            for (plane, bytes) in input.planes.bytes().chunks(layout.plane_bytes()).enumerate() {
+                input.prefetch(plane, next, 2 * SIDE);
+                if is_inside {
+                    gather_inside(bytemuck::cast_slice(bytes), layout.pitch(), &corners, &mut neighbours);
+                } else {
+                    gather(bytemuck::cast_slice(bytes), layout, [&across.starts, &down.starts], &mut neighbours);
+                }
+                vectorized!(input.level, _ => weigh(&neighbours, [&across, &down], &mut values));
+                let at = [(square.left - area.left) as usize, (y - area.top) as usize];
+                output.store(plane, at, &values[..square.size().width]);
             }
         }
     }
 }
 
+/// Where in a plane each pixel's inputs start. Returns whether all of them lie inside it.
+#[inline(always)]
+fn find_corners(layout: Layout, [across, down]: [&[i32; SIDE]; 2], corners: &mut [usize; SIDE]) -> bool {
+    let (width, height, pitch) = (layout.size.width as i32, layout.size.height as i32, layout.pitch() as u32);
+    let mut is_inside = true;
+    for ((corner, &x), &y) in corners.iter_mut().zip(across).zip(down) {
+        is_inside &= (x >= 0) & (y >= 0) & (x < width - 3) & (y < height - 3);
+        *corner = y as u32 as usize * pitch as usize + x as u32 as usize;
+    }
+    is_inside
+}
+
 /// For each of four rows and each pixel, four samples.
 type Neighbours<T> = [[[T; 4]; SIDE]; 4];
 
-fn gather<T: Primitive>(planes: &Planes, plane: usize, [across, down]: [&[i32]; 2], neighbours: &mut Neighbours<T>) {
-    let (layout, pitch) = (planes.layout(), planes.layout().pitch());
-    let samples: &[T] = bytemuck::cast_slice(&planes.bytes()[plane * layout.plane_bytes()..][..layout.plane_bytes()]);
-    let [last_x, last_y] = [layout.size.width, layout.size.height].map(|side| side as i32 - 1);
-    for ((&x, &y), pixel) in across.iter().zip(down).zip(0..SIDE) {
-        if x >= 0 && y >= 0 && x + 3 <= last_x && y + 3 <= last_y {
-            let corner = &samples[y as usize * pitch + x as usize..];
-            for (row, neighbours) in neighbours.iter_mut().enumerate() {
-                neighbours[pixel].copy_from_slice(&corner[row * pitch..row * pitch + 4]);
-            }
-        } else {
-            for (neighbours, y) in neighbours.iter_mut().zip(y..) {
-                let row = &samples[y.clamp(0, last_y) as usize * pitch..];
-                neighbours[pixel] = [0, 1, 2, 3].map(|column| row[(x + column).clamp(0, last_x) as usize]);
+#[inline(never)]
+fn gather_inside<T: Primitive>(samples: &[T], pitch: usize, corners: &[usize; SIDE], neighbours: &mut Neighbours<T>) {
+    // Rows of one length need one check.
+    let length = samples.len() - 3 * pitch;
+    let row = |row: usize| &samples[row * pitch..][..length];
+    let rows = [row(0), row(1), row(2), row(3)];
+    for (pixel, &corner) in corners.iter().enumerate() {
+        for (neighbours, row) in neighbours.iter_mut().zip(rows) {
+            neighbours[pixel].copy_from_slice(&row[corner..corner + 4]);
+        }
+    }
+}
+
+fn gather<T: Primitive>(
+    samples: &[T],
+    layout: Layout,
+    [across, down]: [&[i32; SIDE]; 2],
+    neighbours: &mut Neighbours<T>,
+) {
+    let (last_x, last_y) = (layout.size.width as i32 - 1, layout.size.height as i32 - 1);
+    for (pixel, (&x, &y)) in across.iter().zip(down).enumerate() {
+        for (neighbours, y) in neighbours.iter_mut().zip(y..) {
+            let row = &samples[y.clamp(0, last_y) as usize * layout.pitch()..];
+            for (neighbour, x) in neighbours[pixel].iter_mut().zip(x..) {
+                *neighbour = row[x.clamp(0, last_x) as usize];
             }
         }
     }

@@ -152,7 +152,7 @@ impl<B: Backend> Runner<B> {
             }
         }
         let pull = Pull::new(&self.backend, &resident, node);
-        let (tiles, done) = (tiling::tiles(&pull, area, self.bytes() / 2, pull.is_streamed()), AtomicUsize::new(0));
+        let (tiles, done) = (tiling::tiles(&pull, area, self.bytes() / 2, pull.streamed()), AtomicUsize::new(0));
         self.backend.fill(layout, area, &tiles, &|tile, target| {
             watch(done.fetch_add(1, Ordering::Relaxed) as f32 / tiles.len() as f32)?;
             pull.run(tile, target)
@@ -254,7 +254,7 @@ impl<B: Backend<Frame: IntoPixels>> Executor for Runner<B> {
             watch(0.0)?;
             self.backend.reduce(reduction, &pull.inputs(tile)?, tile)
         };
-        let tiles = tiling::tiles(&pull, measure.map().size().rect(), self.bytes() / 2, false);
+        let tiles = tiling::tiles(&pull, measure.map().size().rect(), self.bytes() / 2, None);
         let parts: Vec<Vec<f64>> = if B::TILE.is_some() {
             tiles.par_iter().map(reduce).collect::<Result<_>>()?
         } else {

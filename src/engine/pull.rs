@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use crate::pixels::{Rect, Size};
+use crate::pixels::{Rect, Sample, Size};
 use crate::plan::{Backend, Border, Key, Node, Op, Region, Stage};
 
 pub type Resident<B> = HashMap<Key, Region<<B as Backend>::Buffer>>;
@@ -51,15 +51,16 @@ impl<'a, B: Backend> Pull<'a, B> {
         (pixels, bytes)
     }
 
-    /// Whether there are several primitives to run, which can hand each other a few rows at a time.
-    pub fn is_streamed(&self) -> bool {
-        let to_run = (0..self.order.len()).filter(|&index| !self.is_ready(index)).map(|index| self.order[index].op());
-        let mut to_run = to_run.filter(|op| !matches!(op, Op::Source(_)));
-        to_run.clone().count() > 1 && to_run.all(B::streams)
+    /// If there are several primitives to run, which can hand each other a few rows at a time: their widest sample.
+    pub fn streamed(&self) -> Option<Sample> {
+        let to_run = (0..self.order.len()).filter(|&index| !self.is_ready(index)).map(|index| &self.order[index]);
+        let mut to_run = to_run.filter(|node| !matches!(node.op(), Op::Source(_)));
+        let widest = to_run.clone().rev().skip(1).map(Node::sample).max();
+        widest.filter(|_| to_run.all(|node| B::streams(node.op())))
     }
 
     pub fn run(&self, area: Rect, target: B::Target<'_>) -> Result<()> {
-        match self.is_streamed().then(|| self.needs(area)).filter(|needs| needs.iter().all(|rects| rects.len() == 1)) {
+        match self.streamed().map(|_| self.needs(area)).filter(|needs| needs.iter().all(|rects| rects.len() == 1)) {
             Some(needs) => {
                 let stages = needs.iter().enumerate().map(|(index, rects)| self.stage(index, rects[0]));
                 self.backend.stream(&stages.collect::<Result<Vec<_>>>()?, target)

@@ -1,7 +1,7 @@
 //! Chooses the tiles in which a node is computed.
 
 use super::pull::Pull;
-use crate::pixels::{Layout, Rect, Size};
+use crate::pixels::{Layout, Rect, Sample, Size};
 use crate::plan::Backend;
 
 /// A tile changes shape for as long as that saves this share of the work, which goes to its halo.
@@ -12,12 +12,13 @@ const SAVING_WORTH_MEMORY: f64 = 0.15;
 /// Behind a reduction, a cache-sized tile reads a vast area. Beyond this many bytes it shrinks while that costs little.
 const LAVISH_BYTES: usize = 96 << 20;
 const LEAST_HEIGHT: usize = 8;
-/// Streamed rows of this length stay in the second-level cache, and a tall tile has little halo.
-const STREAMED_TILE: Size = Size::new(1024, 2048);
+/// Streamed rows of this length stay in the cache, and a tall tile has little halo.
+const STREAMED_ROW_BYTES: usize = 6144;
+const STREAMED_HEIGHT: usize = 2048;
 const LEAST_STREAMED_HEIGHT: usize = 128;
 
-/// Tiles that cover `area`, each of which can be computed within `bytes`.
-pub fn tiles<B: Backend>(pull: &Pull<B>, area: Rect, bytes: usize, is_streamed: bool) -> Vec<Rect> {
+/// Tiles that cover `area`, each of which can be computed within `bytes`. `streamed` is [`Pull::streamed`], if they will be.
+pub fn tiles<B: Backend>(pull: &Pull<B>, area: Rect, bytes: usize, streamed: Option<Sample>) -> Vec<Rect> {
     let whole = area.size();
     let cost = |tile: Size| {
         let [left, top] = [whole.width - tile.width, whole.height - tile.height].map(|spare| spare as i64 / 2);
@@ -29,8 +30,8 @@ pub fn tiles<B: Backend>(pull: &Pull<B>, area: Rect, bytes: usize, is_streamed: 
     let workers = if B::TILE.is_some() { rayon::current_num_threads() } else { 1 };
 
     let mut tile = B::TILE.map_or(whole, |tile| clipped(tile.width, tile.height));
-    if is_streamed {
-        tile = clipped(STREAMED_TILE.width, STREAMED_TILE.height);
+    if let Some(sample) = streamed {
+        tile = clipped(STREAMED_ROW_BYTES / sample.bytes(), STREAMED_HEIGHT);
         while count(tile) < 8 * workers && tile.height >= 2 * LEAST_STREAMED_HEIGHT {
             tile.height = tile.height.div_ceil(2);
         }

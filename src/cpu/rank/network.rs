@@ -82,6 +82,9 @@ fn in_bands<T: Ordered>(input: Input, window: Window, band: usize, output: &mut 
                     (top.min(output.height - band), (from.left - input.rect.left + direct.start as i64) as usize);
                 let row = |row: usize| &input.padded_row(plane, from.top + row as i64, window.border)[x..];
                 let rows: Vec<&[T::Key]> = (top..top + side + band - 1).map(row).collect();
+                for y in top..top + band {
+                    input.prefetch(plane, [from.left, from.top + (y + band + side - 1) as i64], width + CHUNK);
+                }
                 sweep(&rows, &mut output.rows(plane, top..top + band, direct.clone()));
             }
             ends.iter_mut().for_each(|end| end.run(input, window, plane, top, output, sweep));
