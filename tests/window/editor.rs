@@ -241,6 +241,18 @@ impl Editor {
         self.event(Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers });
     }
 
+    /// A click whose press and release come in one frame, as a touchpad's do.
+    pub fn tap(&mut self, name: &str) {
+        let pos = self.rect(name).center();
+        self.pause();
+        self.hover_at(pos);
+        self.step();
+        let button =
+            |pressed| Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers: Modifiers::NONE };
+        self.input_mut().events.extend([true, false].map(button));
+        self.settle();
+    }
+
     /// Holds the button down from now on.
     pub fn press_at(&mut self, position: Pos2) {
         self.pause();

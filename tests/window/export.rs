@@ -25,6 +25,7 @@ crate::trials![
     a_batch_reports_clipped_data,
     warnings_and_errors_move_no_control,
     the_batch_dialog_keeps_its_place,
+    a_tapped_list_opens_above_its_dialog,
 ];
 
 fn export_as(editor: &mut Editor, path: &Path) {
@@ -95,6 +96,17 @@ fn warnings_and_errors_move_no_control() {
     editor.fill("Largest file size", "0.1");
     assert!(editor.shows("Even at quality 1"));
     assert_eq!((places(&editor), editor.rect("Cancel").y_range()), (calm, foot));
+}
+
+fn a_tapped_list_opens_above_its_dialog() {
+    let mut editor = Editor::with_filters(&[]);
+    for _ in 0..3 {
+        open_batch_dialog(&mut editor);
+        editor.tap("Images");
+        editor.tap("A folder, with its subfolders");
+        assert!(editor.shows("Input folder"));
+        editor.key(Key::Escape);
+    }
 }
 
 fn the_batch_dialog_keeps_its_place() {

@@ -1,6 +1,6 @@
 //! The frame and the buttons that every dialog has.
 
-use eframe::egui::{Context, Id, Modal, Rect, RichText, ScrollArea, Ui, UiBuilder, vec2};
+use eframe::egui::{Context, Id, LayerId, Modal, Rect, RichText, ScrollArea, Ui, UiBuilder, vec2};
 use lucide_icons::Icon;
 
 use crate::ui::{theme, widgets};
@@ -18,7 +18,19 @@ pub fn show(ctx: &Context, title: &str, width: f32, contents: impl FnOnce(&mut U
         let tallest = ctx.content_rect().height() - 5.0 * theme::GAP_HUGE;
         ScrollArea::vertical().max_height(tallest).min_scrolled_height(tallest).show(ui, contents);
     });
+    if ctx.any_popup_open() {
+        raise_popups(ctx, shown.response.layer_id);
+    }
     shown.should_close()
+}
+
+/// A tap that fits into one frame raises both the dialog and the list that it opens, and the dialog may end on top.
+fn raise_popups(ctx: &Context, dialog: LayerId) {
+    let layers = ctx.memory(|memory| memory.areas().visible_layer_ids());
+    layers
+        .into_iter()
+        .filter(|layer| layer.order == dialog.order && *layer != dialog)
+        .for_each(|layer| ctx.move_to_top(layer));
 }
 
 /// The buttons at the foot of a dialog, from right to left.
