@@ -17,17 +17,21 @@ use crate::engine::{DeviceChoice, Engine, Output, Progress};
 use crate::filters::{Files, Group};
 use crate::io;
 use crate::pixels::{ColorSpace, Image, Sample};
+use crate::recent::Recent;
 use crate::store::Folders;
 
 const LONG_EDGE: usize = 256;
 /// Beyond this many images, those that have been out of view the longest are forgotten.
 const MOST_KEPT: usize = 400;
+/// So many of them keep their unedited pixels too, and take a new look without being decoded again.
+const MOST_UNEDITED: usize = 128;
 
 /// An image, and the preset that it is shown with, if any.
 type Key = (PathBuf, Option<usize>);
 
 pub struct Thumbnails {
     by_image: HashMap<PathBuf, Entry>,
+    unedited: Recent<PathBuf, Scaled, MOST_UNEDITED>,
     /// What was in view in this frame and is not up to date.
     wanted: Vec<(Key, Option<Chain>)>,
     running: Vec<(Key, Task<Made>)>,
@@ -40,7 +44,6 @@ pub struct Thumbnails {
 
 #[derive(Default)]
 struct Entry {
-    small: Option<Scaled>,
     /// Each with the look that it shows. There is no texture where the image cannot be read.
     pictures: HashMap<Option<usize>, (Chain, Option<TextureHandle>)>,
     last_seen: u64,
@@ -64,6 +67,7 @@ impl Thumbnails {
         let threads = std::thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).clamp(1, 4));
         Self {
             by_image: HashMap::new(),
+            unedited: Recent::default(),
             wanted: Vec::new(),
             running: Vec::new(),
             engine: LazyEngine::new(DeviceChoice::Cpu, files),
@@ -108,7 +112,7 @@ impl Thumbnails {
             let is_free = self.running.len() < pool.current_num_threads()
                 && self.running.iter().all(|(other, _)| other.0 != key.0);
             if may_start && is_free {
-                let small = self.by_image.get(&key.0).and_then(|entry| entry.small.clone());
+                let small = self.unedited.get(&key.0).cloned();
                 let on_screen = workspace
                     .source()
                     .filter(|source| source.path == key.0)
@@ -129,9 +133,9 @@ impl Thumbnails {
     fn keep(&mut self, ctx: &Context, (path, preset): Key, made: Made, workspace: &mut Workspace) {
         self.wanted.retain(|(key, _)| (&key.0, key.1) != (&path, preset));
         made.stored.into_iter().for_each(|stored| workspace.records.admit(stored));
-        let entry = self.by_image.entry(path).or_default();
+        let entry = self.by_image.entry(path.clone()).or_default();
         let texture = made.pictures.map(|(small, picture)| {
-            entry.small = Some(small);
+            self.unedited.insert(path, small);
             ctx.load_texture("thumbnail", picture, TextureOptions::LINEAR)
         });
         entry.pictures.insert(preset, (made.look, texture));
@@ -146,6 +150,7 @@ impl Thumbnails {
     /// Drops every picture, since the files may have changed.
     pub fn forget(&mut self) {
         self.by_image.clear();
+        self.unedited = Recent::default();
         self.running.clear();
     }
 
