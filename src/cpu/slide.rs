@@ -83,9 +83,9 @@ pub fn run(input: Input, window: Window, reduce: Reduce, output: &mut Output) {
     }
 }
 
-/// Rows of results that share their work.
-pub fn block_height(window: Window) -> usize {
-    if window.size.height <= DIRECT { 1 } else { window.size.height }
+/// Rows of results that share their work, if any do.
+pub fn block_height(window: Window) -> Option<usize> {
+    Some(window.size.height).filter(|&down| down > DIRECT)
 }
 
 /// What the windows cover. Columns that only repeat the edge are left out, so that the rest can be read in place.

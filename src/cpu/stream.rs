@@ -13,6 +13,8 @@ use crate::plan::{Border, Op, Stage, Taps, Window};
 
 /// Enough rows to hide what starting a primitive costs.
 const BAND: usize = 32;
+/// The last stage makes this many rows a turn: few, so that it reads rows soon after they are made.
+const STEP: usize = 8;
 /// Taller windows would make the rings as large as tiles.
 const MAX_WINDOW: usize = 128;
 
@@ -24,8 +26,8 @@ pub fn band_height(op: &Op) -> Option<usize> {
         Op::Map(_) | Op::Copy { border: Border::Replicate, .. } => Some(1),
         Op::Convolve { window, taps: Taps::Separable { .. }, .. } if is_near(window) => Some(super::separable::BAND),
         Op::Convolve { window, .. } if is_near(window) => Some(BAND),
-        Op::Slide { window, .. } if is_near(window) => Some(super::slide::block_height(*window)),
-        Op::Rank { window, rank } if is_near(window) && super::rank::has_network(*window, *rank) => Some(BAND / 4),
+        Op::Slide { window, .. } if is_near(window) => Some(super::slide::block_height(*window).unwrap_or(BAND / 2)),
+        Op::Rank { window, rank } if is_near(window) && super::rank::has_network(*window, *rank) => Some(STEP),
         Op::Resample { x, y, .. } if x.border() != Border::Wrap && y.inputs_per_output() < 1.0 => Some(2 * BAND),
         _ => None,
     }
@@ -68,8 +70,8 @@ pub fn run(stages: &[Stage<Arc<Planes>>], level: Level, mut target: Target) -> R
     let Stage::Wanted { rect: area, .. } = stages[last] else { unreachable!("the last stage is to be computed") };
     let mut turns = Turns { stages, bands: Vec::new(), reached: vec![0; count], held: vec![0; count] };
 
-    for row in (area.top as usize / BAND * BAND..area.bottom as usize).step_by(BAND) {
-        turns.advance(last, area.bottom.min((row + BAND) as i64));
+    for row in (area.top as usize / STEP * STEP..area.bottom as usize).step_by(STEP) {
+        turns.advance(last, area.bottom.min((row + STEP) as i64));
     }
 
     let ring = |(stage, &held): (&Stage<_>, &usize)| match stage {
