@@ -3,7 +3,7 @@
 use fearless_simd::{Level, prelude::*, u8x64};
 
 use super::rows::{Input, Output};
-use crate::expr::{BLOCK, Load, Machine, Program};
+use crate::expr::{BLOCK, ByteTable, Load, Machine, Program};
 use crate::pixels::{Primitive, Rect, Sample, look_up_codes};
 use crate::plan::{Reduce, Reduction};
 use crate::{vectorized, with_primitive};
@@ -15,15 +15,19 @@ fn for_each_block(
     area: Rect,
     mut take: impl FnMut(&Machine, [usize; 2], usize),
 ) {
-    let size = area.size();
-    for y in 0..size.height {
+    let (size, most_planes) = (area.size(), inputs.iter().map(Input::plane_count).max().unwrap_or(0));
+    let mut rows = vec![&[][..]; inputs.len() * most_planes];
+    for (y, top) in area.rows().enumerate() {
+        for (index, input) in inputs.iter().enumerate() {
+            for plane in 0..input.plane_count() {
+                input.prefetch(plane, [area.left, top + 1], size.width);
+                rows[index * most_planes + plane] = input.bytes_from(plane, [area.left, top]);
+            }
+        }
         for x in (0..size.width).step_by(BLOCK) {
-            let (count, at) = (BLOCK.min(size.width - x), [area.left + x as i64, area.top + y as i64]);
-            machine.run(at, count, &|load| {
-                let input = &inputs[load.input as usize];
-                input.prefetch(load.plane, [at[0], at[1] + 1], count);
-                input.bytes_from(load.plane, at)
-            });
+            let samples = |load: Load| &rows[load.input as usize * most_planes + load.plane][x * load.sample.bytes()..];
+            let count = BLOCK.min(size.width - x);
+            machine.run([area.left + x as i64, top], count, &samples);
             take(machine, [x, y], count);
         }
     }
@@ -32,7 +36,7 @@ fn for_each_block(
 /// A program that is ready to run on one area after another.
 pub enum Mapper<'a> {
     /// For each plane, an 8-bit sample and the result for each of its codes.
-    Tables(Vec<(Load, Vec<f32>)>),
+    Tables(Vec<(Load, ByteTable)>),
     Machine(Machine<'a>, usize),
 }
 
@@ -45,11 +49,8 @@ impl<'a> Mapper<'a> {
     pub fn run(&mut self, inputs: &[Input], output: &mut Output) {
         match self {
             Self::Tables(tables) => {
-                for (plane, (load, values)) in tables.iter().enumerate() {
-                    with_primitive!(output.sample(), T => {
-                        let table = std::array::from_fn(|code| T::from_unit(values[code]));
-                        look_up(inputs[load.input as usize], load.plane, &table, plane, output);
-                    });
+                for (plane, (load, table)) in tables.iter().enumerate() {
+                    with_primitive!(output.sample(), T => look_up::<T>(inputs[load.input as usize], load.plane, table, plane, output));
                 }
             }
             Self::Machine(machine, planes) => for_each_block(machine, inputs, output.area, |machine, at, count| {
@@ -59,7 +60,8 @@ impl<'a> Mapper<'a> {
     }
 }
 
-fn look_up<T: Primitive>(input: Input, from_plane: usize, table: &[T; 256], plane: usize, output: &mut Output) {
+fn look_up<T: Primitive>(input: Input, from_plane: usize, floats: &ByteTable, plane: usize, output: &mut Output) {
+    let table = &floats.values.map(T::from_unit);
     for (y, at) in output.area.rows().enumerate() {
         let at = [output.area.left, at];
         input.prefetch(from_plane, [at[0], at[1] + 2], output.width);
@@ -69,7 +71,12 @@ fn look_up<T: Primitive>(input: Input, from_plane: usize, table: &[T; 256], plan
             Sample::U8 => {
                 vectorized!(level, simd => shuffle(simd, bytemuck::cast_slice(table), codes, bytemuck::cast_slice_mut(out)))
             }
-            _ => 0,
+            Sample::U16 => 0,
+            Sample::F32 => {
+                let count = out.len();
+                vectorized!(level, simd => floats.look_up(simd, codes, bytemuck::cast_slice_mut(out), count));
+                count
+            }
         };
         for (out, &code) in out[done..].iter_mut().zip(&codes[done..]) {
             *out = table[usize::from(code)];

@@ -10,19 +10,26 @@ use crate::vectorized;
 
 const LANES: usize = 16;
 const BLOCK: Size = Size::new(128, 32);
+const _: () = assert!(Similar::MAX_PATCH == 3, "each side of a patch has its own loops");
 const PITCH: usize = BLOCK.width + 2 * Similar::MAX_REACH + LANES;
 const AREA: usize = PITCH * (BLOCK.height + 2 * Similar::MAX_REACH);
 /// A lesser weight counts as none, which keeps products clear of the slow subnormal numbers.
 const LEAST_EXPONENT: f32 = -60.0;
 
-type Plane = [f32; AREA];
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+#[repr(align(64))]
+struct Plane([f32; AREA]);
+
+/// Weighted sums of each colour's differences, then the sum of the weights.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+#[repr(align(64))]
+struct Totals([[f32; LANES]; 4]);
 
 struct Block {
     size: Size,
     /// The window of the whole block.
     samples: Vec<Plane>,
-    /// Weighted sums of each colour's differences, then the sum of the weights.
-    totals: Vec<[[f32; LANES]; 4]>,
+    totals: Vec<Totals>,
     gaps: Box<Plane>,
 }
 
@@ -39,23 +46,23 @@ pub fn run(input: Input, similar: &Similar, output: &mut Output) {
     for area in output.area.tiles(BLOCK) {
         let from = window.reach(area);
         for (plane, samples) in block.samples.iter_mut().enumerate() {
-            for (row, y) in samples.chunks_mut(PITCH).zip(from.rows()) {
+            for (row, y) in samples.0.chunks_mut(PITCH).zip(from.rows()) {
                 input.read_floats(plane, [from.left, y], window.border, &mut row[..from.size().width]);
             }
         }
         block.size = area.size();
-        block.totals.fill([[0.0; LANES]; 4]);
+        block.totals.fill(Totals([[0.0; LANES]; 4]));
         vectorized!(input.level, simd => match colors {
             1 => block.add_all::<_, 1>(simd, similar, &neighbours, falloff),
             _ => block.add_all::<_, 3>(simd, similar, &neighbours, falloff),
         });
-        block.store(colors, similar.radius + similar.patch, area, output);
+        vectorized!(input.level, _ => block.store(colors, similar.radius + similar.patch, area, output));
     }
 }
 
 #[inline(always)]
 fn load<S: Simd>(simd: S, plane: &Plane, at: usize) -> f32x16<S> {
-    f32x16::from_slice(simd, &plane[at..at + LANES])
+    f32x16::from_slice(simd, &plane.0[at..at + LANES])
 }
 
 #[inline(always)]
@@ -89,69 +96,89 @@ fn differences<S: Simd, const COLORS: usize>(
 }
 
 #[inline(always)]
-fn sum_along<S: Simd>(simd: S, plane: &Plane, at: usize, stride: usize, count: usize) -> f32x16<S> {
-    let mut sum = load(simd, plane, at);
-    for step in 1..count {
-        sum += load(simd, plane, at + step * stride);
+fn sum_along<S: Simd, const SIDE: usize>(simd: S, samples: &[f32]) -> f32x16<S> {
+    let samples = &samples[..SIDE - 1 + LANES];
+    let mut sum = f32x16::from_slice(simd, &samples[..LANES]);
+    for step in 1..SIDE {
+        sum += f32x16::from_slice(simd, &samples[step..][..LANES]);
     }
     sum
+}
+
+/// Leaves in `gaps` the sum of each column of each patch. `starts` are the first patch's corner and its neighbour's.
+#[inline(always)]
+fn compare_patches<S: Simd, const COLORS: usize, const SIDE: usize>(
+    simd: S,
+    samples: &[Plane],
+    [own, other]: [usize; 2],
+    size: Size,
+    gaps: &mut Plane,
+) {
+    for x in (0..size.width + SIDE - 1).step_by(LANES) {
+        let mut above = [f32x16::splat(simd, 0.0); SIDE];
+        for y in 0..size.height + SIDE - 1 {
+            let at = y * PITCH + x;
+            let mut sum = differences(simd, samples, pixels::<_, COLORS>(simd, samples, own + at), other + at).1;
+            above[SIDE - 1] = sum;
+            for row in 0..SIDE - 1 {
+                (sum, above[row]) = (sum + above[row], above[row + 1]);
+            }
+            sum.store_slice(&mut gaps.0[y.saturating_sub(SIDE - 1) * PITCH + x..][..LANES]);
+        }
+    }
 }
 
 impl Block {
     #[inline(always)]
     fn add_all<S: Simd, const COLORS: usize>(&mut self, simd: S, similar: &Similar, neighbours: &[Tap], falloff: f32) {
-        if similar.patch == 0 {
-            return self.add::<_, COLORS, false>(simd, similar, neighbours, falloff);
-        }
-        for neighbour in neighbours {
-            self.compare_patches::<_, COLORS>(simd, similar, neighbour);
-            self.add::<_, COLORS, true>(simd, similar, std::slice::from_ref(neighbour), falloff);
-        }
-    }
-
-    /// Leaves in `gaps` the sum of each column of each patch.
-    #[inline(always)]
-    fn compare_patches<S: Simd, const COLORS: usize>(&mut self, simd: S, similar: &Similar, neighbour: &Tap) {
-        let (Size { width, height }, side) = (self.size, 2 * similar.patch + 1);
-        let (own, other) = (similar.radius * (PITCH + 1), place(neighbour));
-        for y in 0..height + side - 1 {
-            for at in (y * PITCH..y * PITCH + width + side - 1).step_by(LANES) {
-                let pixels = pixels::<_, COLORS>(simd, &self.samples, own + at);
-                differences(simd, &self.samples, pixels, other + at).1.store_slice(&mut self.gaps[at..at + LANES]);
-            }
-        }
-        for y in 0..height {
-            for at in (y * PITCH..y * PITCH + width + side - 1).step_by(LANES) {
-                sum_along(simd, &self.gaps, at, PITCH, side).store_slice(&mut self.gaps[at..at + LANES]);
-            }
+        match similar.patch {
+            0 => self.add::<_, COLORS, 1>(simd, similar.radius, neighbours, falloff),
+            1 => self.add_by_patches::<_, COLORS, 3>(simd, similar.radius, neighbours, falloff),
+            2 => self.add_by_patches::<_, COLORS, 5>(simd, similar.radius, neighbours, falloff),
+            _ => self.add_by_patches::<_, COLORS, 7>(simd, similar.radius, neighbours, falloff),
         }
     }
 
     #[inline(always)]
-    fn add<S: Simd, const COLORS: usize, const HAS_PATCHES: bool>(
+    fn add_by_patches<S: Simd, const COLORS: usize, const SIDE: usize>(
         &mut self,
         simd: S,
-        similar: &Similar,
+        radius: usize,
         neighbours: &[Tap],
         falloff: f32,
     ) {
-        for (y, row) in self.totals.chunks_mut(BLOCK.width / LANES).take(self.size.height).enumerate() {
-            for (vector, stored) in row[..self.size.width.div_ceil(LANES)].iter_mut().enumerate() {
+        for neighbour in neighbours {
+            let starts = [radius * (PITCH + 1), place(neighbour)];
+            compare_patches::<_, COLORS, SIDE>(simd, &self.samples, starts, self.size, &mut self.gaps);
+            self.add::<_, COLORS, SIDE>(simd, radius, &[*neighbour], falloff);
+        }
+    }
+
+    #[inline(always)]
+    fn add<S: Simd, const COLORS: usize, const SIDE: usize>(
+        &mut self,
+        simd: S,
+        radius: usize,
+        neighbours: &[Tap],
+        falloff: f32,
+    ) {
+        let (samples, gaps, size) = (&self.samples[..], &*self.gaps, self.size);
+        for (y, row) in self.totals.chunks_mut(BLOCK.width / LANES).take(size.height).enumerate() {
+            for (vector, Totals(stored)) in row[..size.width.div_ceil(LANES)].iter_mut().enumerate() {
                 let at = y * PITCH + vector * LANES;
-                let centre = at + similar.patch * (PITCH + 1);
-                let own = pixels::<_, COLORS>(simd, &self.samples, centre + similar.radius * (PITCH + 1));
+                let centre = at + SIDE / 2 * (PITCH + 1);
+                let own = pixels::<_, COLORS>(simd, samples, centre + radius * (PITCH + 1));
                 let mut totals = [f32x16::splat(simd, 0.0); 4];
                 for index in 0..=COLORS {
                     totals[index] = f32x16::load_array_ref(simd, &stored[index]);
                 }
                 for neighbour in neighbours {
-                    let (differences, squared) = differences(simd, &self.samples, own, centre + place(neighbour));
-                    let gap =
-                        if HAS_PATCHES { sum_along(simd, &self.gaps, at, 1, 2 * similar.patch + 1) } else { squared };
+                    let (differences, squared) = differences(simd, samples, own, centre + place(neighbour));
+                    let gap = if SIDE > 1 { sum_along::<_, SIDE>(simd, &gaps.0[at..]) } else { squared };
                     let exponent = gap.mul_add(falloff, neighbour.weight);
                     let mut weight =
                         exponent.simd_lt(LEAST_EXPONENT).select(f32x16::splat(simd, 0.0), exp2(simd, exponent));
-                    if let Some(alpha) = self.samples.get(COLORS) {
+                    if let Some(alpha) = samples.get(COLORS) {
                         weight *= load(simd, alpha, centre + place(neighbour));
                     }
                     for color in 0..COLORS {
@@ -166,15 +193,16 @@ impl Block {
         }
     }
 
+    #[inline(always)]
     fn store(&self, colors: usize, reach: usize, area: Rect, output: &mut Output) {
         let (mut values, opaque) = ([0.0; BLOCK.width], [1.0; BLOCK.width]);
         let [left, top] = [area.left - output.area.left, area.top - output.area.top].map(|offset| offset as usize);
         for (y, row) in self.totals.chunks(BLOCK.width / LANES).take(self.size.height).enumerate() {
             let centre = (y + reach) * PITCH + reach;
-            let alpha = self.samples.get(colors).map_or(&opaque[..], |alpha| &alpha[centre..][..BLOCK.width]);
+            let alpha = self.samples.get(colors).map_or(&opaque[..], |alpha| &alpha.0[centre..][..BLOCK.width]);
             for plane in 0..colors {
-                let own = &self.samples[plane][centre..][..BLOCK.width];
-                for (vector, totals) in row.iter().enumerate().take(BLOCK.width / LANES) {
+                let own = &self.samples[plane].0[centre..][..BLOCK.width];
+                for (vector, Totals(totals)) in row.iter().enumerate().take(BLOCK.width / LANES) {
                     for (lane, x) in (vector * LANES..(vector + 1) * LANES).enumerate() {
                         values[x] = own[x] + totals[plane][lane] / (totals[colors][lane] + alpha[x]);
                     }

@@ -2,13 +2,13 @@
 
 use std::cell::Cell;
 
-use fearless_simd::{Level, f32x16, i32x16, mask32x16, prelude::*, u8x64, u16x32, u32x16};
+use fearless_simd::{Level, f32x16, i32x16, mask32x16, prelude::*, u32x16};
 
 use super::registers::{BLOCK, GROUPS, Group, LANES, RUN, Register, Shared, by_column, four, lanes};
-use super::schedule::{ByteTable, Operand, Operation, Place, Schedule, Step};
+use super::schedule::{Operand, Operation, Place, Schedule, Step};
 use super::series::{exp2, log2};
 use super::{Load, Opcode, Program};
-use crate::pixels::{Sample, look_up_codes};
+use crate::pixels::Sample;
 use crate::vectorized;
 
 pub struct Machine<'a> {
@@ -70,11 +70,7 @@ fn run_step<'s, S: Simd>(
             }
         }
         Step::LookUpByte(load, ref table) => {
-            let (codes, out) = (samples(load), &mut lanes(&mut memory[result])[..groups * LANES]);
-            let done = shuffle_bytes(simd, table, codes, out);
-            if done < count {
-                look_up_bytes(table.values, &codes[done..count], &mut out[done..]);
-            }
+            table.look_up(simd, samples(load), &mut lanes(&mut memory[result])[..groups * LANES], count)
         }
         Step::Position(axis) => {
             let out = lanes::<u32>(&mut memory[result]).iter_mut().zip(0..);
@@ -136,33 +132,6 @@ impl<'t, T: Copy> Rows<'t, T> {
     fn copy_to(&self, out: &mut [T]) {
         (0..BLOCK).zip(out).for_each(|(pixel, out)| *out = *self.get(pixel));
     }
-}
-
-/// Looks up whole vectors of codes, where a table of bytes fits in four registers. Returns how many it did.
-#[inline(always)]
-fn shuffle_bytes<S: Simd>(simd: S, table: &ByteTable, codes: &[u8], out: &mut [f32]) -> usize {
-    if S::u8s::LEN < 64 {
-        return 0;
-    }
-    let (out, codes) = (out.as_chunks_mut::<64>().0, codes.as_chunks().0);
-    for (out, codes) in out.iter_mut().zip(codes) {
-        let codes = u8x64::load_array_ref(simd, codes);
-        let [a, b, c, d] = &table.bytes;
-        let low = look_up_codes(simd, a, codes).interleave(look_up_codes(simd, b, codes));
-        let high = look_up_codes(simd, c, codes).interleave(look_up_codes(simd, d, codes));
-        for (out, (low, high)) in out.chunks_exact_mut(32).zip([(low.0, high.0), (low.1, high.1)]) {
-            let (first, second) = low.bitcast::<u16x32<S>>().interleave(high.bitcast::<u16x32<S>>());
-            first.bitcast::<f32x16<S>>().store_slice(&mut out[..16]);
-            second.bitcast::<f32x16<S>>().store_slice(&mut out[16..]);
-        }
-    }
-    64 * out.len().min(codes.len())
-}
-
-/// Look-ups stay outside the vector code, since the processor's gathers are slower than plain loads.
-#[inline(never)]
-fn look_up_bytes(table: &[f32; 256], codes: &[u8], out: &mut [f32]) {
-    out.iter_mut().zip(codes).for_each(|(out, &code)| *out = table[usize::from(code)]);
 }
 
 #[inline(always)]

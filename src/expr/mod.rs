@@ -1,5 +1,6 @@
 //! Per-pixel maths, written once in Rust and traced into a flat list that either back end runs.
 
+mod byte_table;
 mod cube;
 mod interpret;
 mod program;
@@ -11,6 +12,7 @@ mod tabulate;
 mod term;
 mod value;
 
+pub use byte_table::ByteTable;
 pub use cube::{Cube, Interpolation};
 pub use interpret::Machine;
 pub use program::{Instruction, Program};

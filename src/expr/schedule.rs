@@ -1,7 +1,7 @@
 //! Turns a program into the CPU's steps: gives each value a register, and joins instructions that often go together.
 
 use super::program::push;
-use super::{Cube, Instruction, Load, Opcode, Program};
+use super::{ByteTable, Cube, Instruction, Load, Opcode, Program};
 use crate::pixels::Sample;
 
 /// A register's index.
@@ -27,7 +27,7 @@ pub enum Step<'a> {
     Load(Load),
     /// Integer codes, through `code * a + code * b`.
     LoadScaled(Load, [f32; 2]),
-    LookUpByte(Load, Box<ByteTable<'a>>),
+    LookUpByte(Load, Box<ByteTable>),
     Position(usize),
     Apply(Operation, Place, [Operand; 2]),
     Fetch {
@@ -46,13 +46,6 @@ pub enum Step<'a> {
         positions: [Place; 3],
         results: [Option<Place>; 3],
     },
-}
-
-#[repr(C, align(64))]
-pub struct ByteTable<'a> {
-    /// Each of the values' four bytes, as a table of its own.
-    pub bytes: [[u8; 256]; 4],
-    pub values: &'a [f32; 256],
 }
 
 pub struct Schedule<'a> {
@@ -204,8 +197,7 @@ impl<'a> Reader<'a> {
                 let table = program.tables[table].values();
                 match (&program.code[row], table.first_chunk()) {
                     (&Instruction::Load(load @ Load { sample: Sample::U8, .. }), Some(values)) => {
-                        let bytes = std::array::from_fn(|byte| values.map(|value| value.to_ne_bytes()[byte]));
-                        (Step::LookUpByte(load, Box::new(ByteTable { values, bytes })), Vec::new())
+                        (Step::LookUpByte(load, Box::new(ByteTable::new(values))), Vec::new())
                     }
                     _ => (Step::Fetch { table, row: row as Place }, vec![row]),
                 }

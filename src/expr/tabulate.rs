@@ -3,7 +3,7 @@
 use fearless_simd::Level;
 
 use super::program::push;
-use super::{Instruction, Load, Machine, Program, Table};
+use super::{ByteTable, Instruction, Load, Machine, Program, Table};
 use crate::pixels::Sample;
 
 /// A look-up costs about this many instructions.
@@ -35,7 +35,7 @@ impl Program {
     }
 
     /// If every output depends on one 8-bit sample alone: that sample, and the output for each of its codes.
-    pub fn as_byte_tables(&self) -> Option<Vec<(Load, Vec<f32>)>> {
+    pub fn as_byte_tables(&self) -> Option<Vec<(Load, ByteTable)>> {
         let dependence = self.dependence();
         let load = |&output: &usize| match dependence[output] {
             Dependence::Byte(index) => {
@@ -48,15 +48,15 @@ impl Program {
             _ => None,
         };
         let loads: Vec<Load> = self.outputs.iter().map(load).collect::<Option<_>>()?;
-        Some(loads.into_iter().zip(self.outputs_by_code()).collect())
+        Some(loads.into_iter().zip(self.outputs_by_code().iter().map(ByteTable::new)).collect())
     }
 
     /// Runs the program with every load giving each code in turn.
-    fn outputs_by_code(&self) -> Vec<Vec<f32>> {
+    fn outputs_by_code(&self) -> Vec<[f32; 256]> {
         let codes: [u8; 256] = std::array::from_fn(|code| code as u8);
         let mut machine = Machine::new(self, Level::new());
         machine.run([0, 0], codes.len(), &|_| &codes);
-        (0..self.outputs.len()).map(|output| machine.output(output)[..codes.len()].to_vec()).collect()
+        (0..self.outputs.len()).map(|output| std::array::from_fn(|code| machine.output(output)[code])).collect()
     }
 
     fn dependence(&self) -> Vec<Dependence> {
