@@ -1,7 +1,6 @@
 //! Runs several primitives down a tile in turns, a band of rows each. Between them lie rings of rows that stay in the
 //! cache, and no row is computed twice.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -21,7 +20,6 @@ const MAX_WINDOW: usize = 128;
 /// For a primitive that streams: its bands end at image rows that are multiples of this.
 pub fn band_height(op: &Op) -> Option<usize> {
     let is_near = |window: &Window| window.border != Border::Wrap && window.size.height <= MAX_WINDOW;
-
     match op {
         Op::Map(_) | Op::Copy { border: Border::Replicate, .. } => Some(1),
         Op::Convolve { window, taps: Taps::Separable { .. }, .. } if is_near(window) => Some(super::separable::BAND),
@@ -90,7 +88,7 @@ pub fn run(stages: &[Stage<Arc<Planes>>], level: Level, mut target: Target) -> R
             &Stage::Wanted { rect, .. } => Input { planes: earlier[input].as_ref().expect("a ring"), rect, level },
         };
         let inputs: Vec<Input> = inputs.iter().map(input).collect();
-        let rows: Range<usize> = (band.top - rect.top) as usize..(band.bottom - rect.top) as usize;
+        let rows = (band.top - rect.top) as usize..(band.bottom - rect.top) as usize;
 
         let target = match own.first_mut() {
             Some(Some(ring)) => Target::in_ring(ring, rows),
