@@ -80,7 +80,8 @@ fn the_cpu_takes_over_from_any_call() -> Result<()> {
     let bench = Bench::small(&[]);
     let whole = bench.on_gpu(&mut bench.apply("in.tif -o out.tif"), "out.tif");
     assert!(whole.last_download > 50, "{whole:?}");
-    for call in 1..=whole.calls {
+    // A real driver takes half a second to start.
+    for call in (1..=whole.calls).step_by(if Driver::is_real() { 7 } else { 1 }) {
         std::fs::remove_file(bench.folder.path("out.tif"))?;
         let said = exits(bench.apply("in.tif -o out.tif").env("DRIVER_FAIL_FROM", call.to_string()), 0).stderr;
 

@@ -211,10 +211,17 @@ fn compare_during_a_drag(pair: &mut Pair) {
     pair.window.move_to(track.left_center() + vec2(90.0, 0.0));
     pair.window.hold_button();
     for points in [110.0, 170.0, 230.0] {
+        let shown = pair.window.frame["generation"].as_u64();
         let earlier = seen.last().map_or(f64::INFINITY, |&(psnr, _)| psnr);
         pair.window.move_to(track.left_center() + vec2(points, 0.0));
-        pair.window.await_frame(|frame| frame["is_dragging"] == true);
-        let measures = pair.await_reading("measures", |measures| measures["psnr"].as_f64() < Some(earlier));
+        // A frame is reported once it is painted, and on a GPU its readings come sooner.
+        let readings = pair.window.await_event("readings", |readings| {
+            readings["generation"].as_u64() > shown
+                && readings["measures"]["psnr"].as_f64().is_some_and(|psnr| psnr < earlier)
+        });
+        pair.window.await_generation(&readings);
+        assert_eq!(pair.window.frame["is_dragging"], true);
+        let measures = &readings["measures"];
         println!("an exact frame of the drag took {} ms, and gave {measures}", pair.window.frame["render_ms"]);
         seen.push((measures["psnr"].as_f64().unwrap(), mean(&pair.canvas("difference"))));
     }

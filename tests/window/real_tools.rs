@@ -71,9 +71,10 @@ fn mask_crop_scopes_and_clipping() {
     window.await_event("edit", |_| true);
     window.screenshot("cropping");
     window.key("Return");
+    // The canvas grows as the crop's bar goes, so the zoom waits for that.
+    window.await_frame(|frame| frame["size"][0].as_u64() < frame["size"][1].as_u64());
     window.key("1");
-    // A frame that was asked for while the crop was still in hand shows the whole image.
-    window.await_frame(|frame| frame["scale"] == 1.0 && frame["size"][0].as_u64() < frame["size"][1].as_u64());
+    window.await_frame(|frame| frame["scale"] == 1.0);
     assert_device(&window);
     let (screen, [x, y], [left, top, width, height]) = (window.screenshot("cropped"), window.origin(), window.pane());
     let exported = export(&mut window, &sandbox.path("exported.png"));

@@ -145,7 +145,13 @@ impl<'a> Window<'a> {
 
     /// Waits until an edit is made, and its exact frame is on screen.
     pub fn await_edit(&mut self) {
-        let generation = self.await_event("edit", |_| true)["generation"].as_u64();
+        let edit = self.await_event("edit", |_| true);
+        self.await_generation(&edit);
+    }
+
+    /// Waits until the exact frame that `event` belongs to, or a later one, is on screen.
+    pub fn await_generation(&mut self, event: &Value) {
+        let generation = event["generation"].as_u64();
         if self.frame["generation"].as_u64() < generation {
             self.await_frame(|frame| frame["generation"].as_u64() >= generation);
         }
