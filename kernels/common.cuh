@@ -27,11 +27,13 @@ struct Planes {
     }
 };
 
-// Stores `base_weight * base + gain * value + offset`. The base lies over the planes, pixel for pixel.
+enum BaseUse { UNUSED, ADDED, DIVISOR };
+
+// Stores `base_weight * base + gain * value + offset`, or `gain * value / base`. The base lies over the planes, pixel for pixel.
 struct Output {
     Planes planes, base;
     float base_weight, gain, offset;
-    int has_base;
+    BaseUse base_use;
 };
 
 // For the output at (x, y), the input from (x + left, y + top) on.
@@ -57,8 +59,10 @@ template <class Body> DEVICE void with_type(int sample, Body body) {
 }
 #define TYPE_OF(tag) typename decltype(tag)::Is
 
+DEVICE int period_of(int length, int border) { return border == WRAP ? length : max(2 * length - 2, 1); }
+
 static __device__ __noinline__ int fold_inside(int position, int length, int border) {
-    int period = border == WRAP ? length : max(2 * length - 2, 1);
+    int period = period_of(length, border);
     int phase = position % period;
     phase += phase < 0 ? period : 0;
     return border == WRAP ? phase : min(phase, period - phase);
@@ -78,19 +82,36 @@ DEVICE float load1(const u8* at) { return mantissa_to_float(__ldg(at), 0x7440); 
 DEVICE float load1(const u16* at) { return mantissa_to_float(__ldg(at), 0x7410); }
 DEVICE float load1(const float* at) { return __ldg(at); }
 
-DEVICE float4 load4(const u8* at) {
-    u32 word = __ldg((const u32*)at);
+// Four samples as they are stored, so that a load can be in flight long before its use.
+DEVICE u32 fetch4(const u8* at) { return __ldg((const u32*)at); }
+DEVICE uint2 fetch4(const u16* at) { return __ldg((const uint2*)at); }
+DEVICE float4 fetch4(const float* at) { return __ldg((const float4*)at); }
+template <class T> using Four = decltype(fetch4((const T*)nullptr));
+
+DEVICE float4 widen(u32 word) {
     return {mantissa_to_float(word, 0x7440), mantissa_to_float(word, 0x7441), mantissa_to_float(word, 0x7442),
             mantissa_to_float(word, 0x7443)};
 }
 
-DEVICE float4 load4(const u16* at) {
-    uint2 words = __ldg((const uint2*)at);
+DEVICE float4 widen(uint2 words) {
     return {mantissa_to_float(words.x, 0x7410), mantissa_to_float(words.x, 0x7432), mantissa_to_float(words.y, 0x7410),
             mantissa_to_float(words.y, 0x7432)};
 }
 
-DEVICE float4 load4(const float* at) { return __ldg((const float4*)at); }
+DEVICE float4 widen(float4 samples) { return samples; }
+
+template <class T> DEVICE float4 load4(const T* at) { return widen(fetch4(at)); }
+
+template <class T> DEVICE T* below(T* top, int rows, int row_bytes) { return (T*)((char*)top + (u64)(u32)rows * (u32)row_bytes); }
+
+// Skips NaN. Modules for minima are compiled with MIN.
+DEVICE float extreme(float a, float b) {
+#if defined(MIN)
+    return fminf(a, b);
+#else
+    return fmaxf(a, b);
+#endif
+}
 
 // Any sample, by the border rule. For edges, not for inner loops.
 static __device__ __noinline__ float load_anywhere(const Planes planes, int plane, int x, int y, int border) {
@@ -147,28 +168,42 @@ template <class T, int N> DEVICE void add_scaled(float (&v)[N], const T* at, flo
     }
 }
 
-// Finishes and stores a block that is 1, 4 or 8 samples wide, less any rows below the output.
+// Applies the base to a block that has its gain and offset, and stores it, less any rows below the output.
 template <int ROWS, int COLUMNS>
-DEVICE void store(const Output& out, int plane, int x, int y, float (&values)[ROWS][COLUMNS]) {
+DEVICE void store_scaled(const Output& out, int plane, int x, int y, float (&values)[ROWS][COLUMNS]) {
     int rows = out.planes.height - y;
     if (x >= out.planes.width || rows <= 0) return;
+    if (out.base_use == DIVISOR) {
+#pragma unroll
+        for (int row = 0; row < ROWS; row++) {
+            float divisors[COLUMNS] = {};
+            add_scaled(divisors, out.base.row<float>(0, y + min(row, rows - 1)) + x, 1);
+#pragma unroll
+            for (int i = 0; i < COLUMNS; i++) values[row][i] = divisors[i] == 0 ? 0 : __fdividef(values[row][i], divisors[i]);
+        }
+    } else if (out.base_use == ADDED) with_type(out.base.sample, [&](auto type) {
+        const auto* first = out.base.row<TYPE_OF(type)>(plane, y) + x;
+#pragma unroll
+        for (int row = 0; row < ROWS; row++)
+            add_scaled(values[row], below(first, min(row, rows - 1), out.base.row_bytes), out.base_weight);
+    });
+    with_type(out.planes.sample, [&](auto type) {
+        auto* first = out.planes.row<TYPE_OF(type)>(plane, y) + x;
+#pragma unroll
+        for (int row = 0; row < ROWS; row++)
+            if (row < rows) put(row ? below(first, row, out.planes.row_bytes) : first, values[row]);
+    });
+}
+
+// Finishes and stores a block that is 1, 4 or 8 samples wide.
+template <int ROWS, int COLUMNS>
+DEVICE void store(const Output& out, int plane, int x, int y, float (&values)[ROWS][COLUMNS]) {
 #pragma unroll
     for (int i = 0; i < ROWS * COLUMNS; i++) {
         float& value = values[i / COLUMNS][i % COLUMNS];
         value = value * out.gain + out.offset;
     }
-    if (out.has_base) with_type(out.base.sample, [&](auto type) {
-        const char* first = (const char*)(out.base.row<TYPE_OF(type)>(plane, y) + x);
-#pragma unroll
-        for (int row = 0; row < ROWS; row++)
-            add_scaled(values[row], (const TYPE_OF(type)*)(first + min(row, rows - 1) * out.base.row_bytes), out.base_weight);
-    });
-    with_type(out.planes.sample, [&](auto type) {
-        char* first = (char*)(out.planes.row<TYPE_OF(type)>(plane, y) + x);
-#pragma unroll
-        for (int row = 0; row < ROWS; row++)
-            if (row < rows) put((TYPE_OF(type)*)(first + row * out.planes.row_bytes), values[row]);
-    });
+    store_scaled(out, plane, x, y, values);
 }
 
 DEVICE void store(const Output& out, int plane, int x, int y, float value) {

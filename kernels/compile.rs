@@ -29,14 +29,29 @@ fn modules() -> Vec<Module> {
         architecture: "compute_60",
         median_side: None,
     };
-    let mut modules = Vec::from(["columns", "copy", "correlate", "frame", "rank", "resample", "warp"].map(plain));
+    let mut modules =
+        Vec::from(["copy", "correlate", "frame", "moments", "rank", "recurse", "sort", "warp"].map(plain));
     modules.push(Module { architecture: "compute_61", ..plain("correlate_bytes") });
-    for variant in ["weighted", "sum", "max"] {
+    for variant in ["weighted", "sum", "max", "min"] {
         modules.push(Module {
             name: format!("separable_{variant}"),
             defines: vec![variant.to_uppercase()],
             ..plain("separable")
         });
+    }
+    for (variant, side) in
+        ["weighted", "full", "max", "min"].into_iter().flat_map(|variant| [3, 5, 7].map(|side| (variant, side)))
+    {
+        let defines = vec![variant.to_uppercase(), format!("SIDE={side}")];
+        modules.push(Module { name: format!("small_{variant}{side}"), defines, ..plain("small") });
+    }
+    for (bits, sample) in [(8, "u8"), (16, "u16"), (32, "float")] {
+        let sample = format!("SAMPLE={sample}");
+        modules.push(Module { name: format!("resample_{bits}"), defines: vec![sample.clone()], ..plain("resample") });
+        for taps in [2, 4, 6] {
+            let defines = vec![sample.clone(), format!("TAPS={taps}")];
+            modules.push(Module { name: format!("enlarge{taps}_{bits}"), defines, ..plain("enlarge") });
+        }
     }
     for patch in 0..=3 {
         modules.push(Module {

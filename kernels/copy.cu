@@ -60,12 +60,12 @@ KERNEL(256, 1) flipped(const Planes in, const Planes out, int left, int top, int
     if (x >= out.width) return;
     with_type(in.sample, [&](auto type) {
         typedef TYPE_OF(type) T;
-        struct alignas(4 * sizeof(T)) Four { T samples[4]; } rows[4];
+        Four<T> rows[4];
 #pragma unroll
         for (int i = 0; i < 16; i++)
-            rows[i / 4].samples[i % 4] = __ldg(in.row<T>(plane, top + step_y * min(first + i / 4, out.height - 1)) + left + step_x * min(x + i % 4, out.width - 1));
+            ((T*)rows)[i] = __ldg(in.row<T>(plane, top + step_y * min(first + i / 4, out.height - 1)) + left + step_x * min(x + i % 4, out.width - 1));
 #pragma unroll
         for (int i = 0; i < 4; i++)
-            if (first + i < out.height) *(Four*)(out.row<T>(plane, first + i) + x) = rows[i];
+            if (first + i < out.height) *(Four<T>*)(out.row<T>(plane, first + i) + x) = rows[i];
     });
 }

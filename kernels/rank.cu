@@ -1,89 +1,12 @@
-// Any rank of any window, in a time that hardly depends on its size.
+// Any rank of any window, in a time that hardly depends on its size. Inputs are padded: a window starts at its output.
 //
-// A warp walks down 32 columns of bytes. It keeps the histogram of the window to their left, and for
-// each lane the difference between its window and its neighbour's, which four samples a row keep up
+// A warp walks down 32 columns of bytes. It keeps the histogram of the first lane's window, and for
+// each other lane the difference between its window and its neighbour's, which four samples a row keep up
 // to date. A scan across the lanes then gives each its own counts: 16 coarse bins, then 16 fine ones.
 //
 // Wider samples are first sorted, block by block, and replaced by their place in 256 equal buckets.
 // A scan of the bucket that holds the rank then finds the sample.
-#include "common.cuh"
-
-// Blocks have sides that are powers of two, and overlap by a window. A launch takes those from `first` on.
-struct Blocks {
-    int width_bits, height_bits, across, down, first;
-
-    DEVICE int bits() const { return width_bits + height_bits; }
-
-    // The plane of a block, and the corner of the outputs that it makes.
-    DEVICE int3 corner(int block, int side) const {
-        block += first;
-        return {block % across * ((1 << width_bits) - side + 1), block / across % down * ((1 << height_bits) - side + 1), block / across / down};
-    }
-};
-
-// An entry is a key above a place, which is a row above a column.
-const int CHUNK = 4096, SORTERS = 1024;
-
-DEVICE void order(u64& a, u64& b, bool rising) {
-    const bool swaps = (a > b) == rising;
-    const u64 first = swaps ? b : a;
-    b = swaps ? a : b;
-    a = first;
-}
-
-// Keeps every stride of a merge on separate banks.
-DEVICE int swizzled(int index) { return index ^ (index >> 4 & 3) * 5; }
-
-// The steps of a bitonic merge from `stride` down, two at a time. `rises(i)` is the direction of the run at `i`.
-template <class Rises> DEVICE void merge_in_chunk(u64* chunk, int stride, Rises rises) {
-    for (; stride > 0; stride /= 4) {
-        const int near = max(stride / 2, 1), first = (threadIdx.x & ~(near - 1)) * 4 + (threadIdx.x & (near - 1));
-        u64 v[4];
-#pragma unroll
-        for (int i = 0; i < 4; i++) v[i] = chunk[swizzled(first + i * near)];
-        if (stride > 1) order(v[0], v[2], rises(first)), order(v[1], v[3], rises(first));
-        order(v[0], v[1], rises(first)), order(v[2], v[3], rises(first + 2 * near));
-#pragma unroll
-        for (int i = 0; i < 4; i++) chunk[swizzled(first + i * near)] = v[i];
-        __syncthreads();
-    }
-}
-
-// With a `run` of CHUNK, reads the samples and sorts each chunk. With a longer one, finishes its merge.
-// The last run of all writes the sorted places and each place's bucket instead.
-KERNEL(SORTERS, 2) sort_chunks(const Planes in, const Window window, const Blocks blocks, u64* entries, u32* places, u8* buckets, int run) {
-    __shared__ u64 chunk[CHUNK];
-    const int area = 1 << blocks.bits(), start = blockIdx.x * CHUNK, block = start >> blocks.bits(), offset = start & (area - 1);
-    const int3 corner = blocks.corner(block, window.width);
-    for (int i = threadIdx.x; i < CHUNK; i += SORTERS) {
-        if (run > CHUNK) {
-            chunk[swizzled(i)] = entries[start + i];
-            continue;
-        }
-        const int x = (offset + i) & ((1 << blocks.width_bits) - 1), y = (offset + i) >> blocks.width_bits;
-        const float sample = load_anywhere(in, corner.z, corner.x + window.left + x, corner.y + window.top + y, window.border);
-        chunk[swizzled(i)] = (u64)float_to_key(sample) << 32 | y << 16 | x;
-    }
-    __syncthreads();
-    for (int length = run > CHUNK ? run : 2; length <= run; length *= 2)
-        merge_in_chunk(chunk, min(length, CHUNK) / 2, [&](int i) { return ((offset + i) & length) == 0; });
-    for (int i = threadIdx.x; i < CHUNK; i += SORTERS) {
-        if (run < area) {
-            entries[start + i] = chunk[swizzled(i)];
-            continue;
-        }
-        const u32 place = places[start + i] = chunk[swizzled(i)];
-        buckets[start - offset + (place >> 16 << blocks.width_bits) + (place & 0xffff)] = (offset + i) >> (blocks.bits() - 8);
-    }
-}
-
-// One step of a merge whose stride is longer than a chunk.
-KERNEL(256, 1) merge_step(u64* entries, int area, int run, int stride) {
-    const int pair = blockIdx.x * blockDim.x + threadIdx.x, first = (pair & ~(stride - 1)) * 2 + (pair & (stride - 1));
-    u64 a = entries[first], b = entries[first + stride];
-    order(a, b, (first & (area - 1) & run) == 0);
-    entries[first] = a, entries[first + stride] = b;
-}
+#include "blocks.cuh"
 
 // The bin that holds a rank, and how many of its samples come before and after that one.
 struct Found {
@@ -93,7 +16,7 @@ struct Found {
 struct Histograms {
     // Two signed 16-bit differences to a word: 128 words of fine bins, then 8 of coarse ones.
     u32 differences[136][32];
-    // The window to the left: 256 fine bins, then 16 coarse ones.
+    // The first lane's window: 256 fine bins, then 16 coarse ones.
     __align__(16) int counts[272];
 
     DEVICE void count_difference(u32 value, int change) {
@@ -125,33 +48,42 @@ struct Histograms {
     }
 };
 
-// Calls `emit(row, found)` for `count` rows of the 32 windows from (left, top) on.
-template <class Emit> DEVICE void walk(const Planes& in, int plane, int left, int top, int count, int side, int border, int rank, Emit emit) {
-    __shared__ Histograms histograms;
+// What a lane counts of one row: its words of the first window, and the samples by which it differs from its neighbour.
+template <int WORDS> struct Row {
+    u32 words[WORDS], leaving, entering;
+
+    DEVICE Row(const u8* line, int side, int last) {
+        const int lane = threadIdx.x;
+#pragma unroll
+        for (int i = 0; i < WORDS; i++) words[i] = 4 * lane + 128 * i < side ? fetch4(line + 4 * lane + 128 * i) : 0;
+        leaving = __ldg(line + min(max(lane - 1, 0), last)), entering = __ldg(line + min(lane ? lane - 1 + side : 0, last));
+    }
+
+    DEVICE void count(Histograms& histograms, int side, int change) const {
+        histograms.count_difference(leaving, -change);
+        histograms.count_difference(entering, change);
+        if (WORDS == 0) return;
+#pragma unroll
+        for (int i = 0; i < 4 * WORDS; i++)
+            if (4 * (int)threadIdx.x + 128 * (i / 4) + i % 4 < side) atomicAdd(&histograms.counts[__byte_perm(words[i / 4], 0, 0x4440 + i % 4)], change);
+    }
+};
+
+// Calls `emit(row, found)` for `count` rows of the 32 windows from (left, top) on, which are at most 128 * WORDS wide.
+template <int WORDS, class Emit>
+DEVICE void walk_with(Histograms& histograms, const Planes& in, int plane, int left, int top, int count, int side, int rank, Emit emit) {
     const int lane = threadIdx.x;
-    for (int i = lane; i < sizeof(Histograms) / 4; i += 32) ((u32*)&histograms)[i] = 0;
-    __syncwarp();
+    const u8* const corner = in.row<u8>(plane, top) + left;
+    auto row = [&](int y) { return Row<WORDS>(below(corner, min(y, count + side - 2), in.row_bytes), side, in.width - 1 - left); };
+#pragma unroll 4
+    for (int y = 0; y < side - 1; y++) row(y).count(histograms, side, 1);
 
-    const int leaving = inside(left + lane - 1, in.width, border), entering = inside(left + lane - 1 + side, in.width, border);
-    auto row = [&](int i) { return in.row<u8>(plane, inside(top + i, in.height, border)); };
-    auto ends = [&](const u8* line) { return uint2{__ldg(line + leaving), __ldg(line + entering)}; };
-    auto count_row = [&](const u8* line, uint2 ends, int change) {
-        histograms.count_difference(ends.x, -change);
-        histograms.count_difference(ends.y, change);
-        if (lane < side) atomicAdd(&histograms.counts[ends.x], change);
-#pragma unroll 2
-        for (int i = lane + 32; i < side; i += 32) atomicAdd(&histograms.counts[__ldg(line + inside(left + i - 1, in.width, border))], change);
-    };
-
-    const u8* next = row(0);
-    uint2 next_ends = ends(next);
-    for (int y = 1 - side; y < count; y++) {
-        // The loads for the next turn are in flight during this one's search.
-        const u8 *const newest = next, *const oldest = row(max(y, 0));
-        const uint2 newest_ends = next_ends, oldest_ends = ends(oldest);
-        next = row(y + side), next_ends = ends(next);
-        count_row(newest, newest_ends, 1);
-        if (y < 0) continue;
+    Row<WORDS> newest = row(side - 1);
+    for (int y = 0; y < count; y++) {
+        newest.count(histograms, side, 1);
+        // These loads are in flight during the search.
+        const Row<WORDS> oldest = row(y);
+        newest = row(y + side);
         __syncwarp();
 
         const int4 low = ((const int4*)histograms.counts)[2 * lane], high = ((const int4*)histograms.counts)[2 * lane + 1];
@@ -169,59 +101,142 @@ template <class Emit> DEVICE void walk(const Planes& in, int plane, int left, in
         }
         emit(y, fine);
         __syncwarp();
-        count_row(oldest, oldest_ends, -1);
+        oldest.count(histograms, side, -1);
     }
 }
 
-KERNEL(32, 1) rank_bytes(const Planes in, const Planes out, const Window window, int rank, int rows) {
+template <class Emit> DEVICE void walk(const Planes& in, int plane, int left, int top, int count, int side, int rank, Emit emit) {
+    __shared__ Histograms histograms;
+    for (int i = threadIdx.x; i < sizeof(Histograms) / 4; i += 32) ((u32*)&histograms)[i] = 0;
+    __syncwarp();
+    if (side <= 128) walk_with<1>(histograms, in, plane, left, top, count, side, rank, emit);
+    else if (side <= 256) walk_with<2>(histograms, in, plane, left, top, count, side, rank, emit);
+    else walk_with<4>(histograms, in, plane, left, top, count, side, rank, emit);
+}
+
+KERNEL(32, 1) rank_bytes(const Planes in, const Planes out, int side, int rank, int rows) {
     const int plane = blockIdx.z, left = 32 * blockIdx.x, top = rows * blockIdx.y, x = left + threadIdx.x;
-    walk(in, plane, left + window.left, top + window.top, min(rows, out.height - top), window.width, window.border, rank, [&](int y, Found found) {
+    walk(in, plane, left, top, min(rows, out.height - top), side, rank, [&](int y, Found found) {
         if (x < out.width) out.row<u8>(plane, top + y)[x] = found.bin;
     });
 }
 
-const int SCANNED = 16;
+// The columns and rows of the output that a block makes.
+DEVICE int2 own_size(const Planes& out, const Blocks& blocks, int3 corner) {
+    return {min(blocks.own_width(), out.width - corner.x), min(blocks.own_height(), out.height - corner.y)};
+}
 
-// The place in a bucket of `length` of the window's sample that has `before` and `after` others around it.
-DEVICE u32 scan(const u32* places, int length, int x, int y, int side, int before, int after) {
-    // Both halves of a place are compared at once, in their top bits.
-    const u32 TOPS = 0x80008000, from = TOPS - (y << 16 | x), past = from - (side << 16 | side);
-    auto is_in_window = [&](u32 place) { return ((place + from) & ~(place + past) & TOPS) == TOPS; };
-    const bool is_backward = after < before;
-    places += is_backward ? length - SCANNED : 0;
-    for (int skipped = min(before, after);; places += is_backward ? -SCANNED : SCANNED) {
+// `buckets` has a plane for each block. `finds` lies like it, and takes for each window its bucket,
+// whether the rank is nearer that bucket's end, and how many of the window's samples lie between.
+KERNEL(32, 1) rank_buckets(const Planes buckets, const Planes out, const Blocks blocks, u32* finds, int rank, int rows) {
+    const int block = blockIdx.z, left = 32 * blockIdx.x, top = rows * blockIdx.y;
+    const int2 size = own_size(out, blocks, blocks.corner(block));
+    if (left >= size.x || top >= size.y) return;
+    finds += (block << blocks.bits()) + (top << blocks.width_bits) + left + threadIdx.x;
+    walk(buckets, block, left, top, min(rows, size.y - top), blocks.side, rank, [&](int y, Found found) {
+        finds[y << blocks.width_bits] = min(found.before, found.after) << 9 | (found.after < found.before) << 8 | found.bin;
+    });
+}
+
+// Both halves of a place are compared at once, in their top bits.
+struct Square {
+    static const u32 TOPS = 0x80008000;
+    u32 from, past;
+
+    DEVICE Square(int left, int top, int width, int height) : from(TOPS - (top << 16 | left)), past(from - (height << 16 | width)) {}
+    DEVICE bool holds(u32 place) const { return ((place + from) & ~(place + past) & TOPS) == TOPS; }
+};
+
+// Looks for the entry of a bucket that lies in a window, and has `skipped` such others before it, or after it.
+struct Search {
+    const u32* bucket;
+    int length, skipped;
+    bool is_backward;
+
+    // Takes a bit for each entry from `first` on that lies in the window. Gives the entry, or -1 if it is further on.
+    DEVICE int among(u32 inside, int first) {
+        const int count = __popc(inside), before = is_backward ? count - 1 - skipped : skipped;
+        if ((skipped -= count) >= 0) return -1;
+        for (int i = 0; i < before; i++) inside &= inside - 1;
+        return first + __ffs(inside) - 1;
+    }
+};
+
+DEVICE int scan_alone(Search search, Square window) {
+    const int SCANNED = 16;
+    for (int first = search.is_backward ? search.length - SCANNED : 0;; first += search.is_backward ? -SCANNED : SCANNED) {
         u32 inside = 0;
 #pragma unroll
         for (int i = 0; i < SCANNED; i += 4) {
-            const uint4 four = __ldg((const uint4*)(places + i));
-            if (is_in_window(four.x)) inside += 1 << i;
-            if (is_in_window(four.y)) inside += 2 << i;
-            if (is_in_window(four.z)) inside += 4 << i;
-            if (is_in_window(four.w)) inside += 8 << i;
+            const uint4 four = __ldg((const uint4*)(search.bucket + first + i));
+#pragma unroll
+            for (int j = 0; j < 4; j++)
+                if (window.holds((&four.x)[j])) inside += 1 << (i + j);
         }
-        const int count = __popc(inside);
-        if (skipped < count) {
-            for (int i = is_backward ? count - 1 - skipped : skipped; i > 0; i--) inside &= inside - 1;
-            return __ldg(places + __ffs(inside) - 1);
-        }
-        skipped -= count;
+        const int entry = search.among(inside, first);
+        if (entry >= 0) return entry;
     }
 }
 
-// `buckets` has a plane for each block, and `window` leads from the output to the samples.
-KERNEL(32, 1) rank_sorted(const Planes in, const Planes out, const Window window, const Blocks blocks, const Planes buckets,
-                          const u32* places, int rank, int rows) {
-    const int block = blockIdx.z, left = 32 * blockIdx.x, top = rows * blockIdx.y, x = left + threadIdx.x, side = window.width;
-    const int3 corner = blocks.corner(block, side);
-    const int width = min(buckets.width - side + 1, out.width - corner.x), height = min(buckets.height - side + 1, out.height - corner.y);
-    if (left >= width || top >= height) return;
-    const int length = 1 << (blocks.bits() - 8);
-    walk(buckets, block, left, top, min(rows, height - top), side, REPLICATE, rank, [&](int y, Found found) {
-        if (x >= width) return;
-        const u32 place = scan(places + (256 * block + found.bin) * length, length, x, top + y, side, found.before, found.after);
-        const int from_x = inside(corner.x + window.left + (place & 0xffff), in.width, window.border);
-        const int from_y = inside(corner.y + window.top + (place >> 16), in.height, window.border);
-        if (out.sample == U16) out.row<u16>(corner.z, corner.y + top + y)[corner.x + x] = in.row<u16>(corner.z, from_y)[from_x];
-        else out.row<u32>(corner.z, corner.y + top + y)[corner.x + x] = in.row<u32>(corner.z, from_y)[from_x];
-    });
+// Each lane tests one entry against the square that `all` of the warp's windows hold, and the one that `any` reaches.
+// Only the few entries in between need a test by every lane.
+DEVICE int scan_together(const u32* places, Search search, bool is_wanted, Square window, Square all, Square any) {
+    const int RUNS = 4, lane = (threadIdx.y * blockDim.x + threadIdx.x) % 32;
+    int entry = -1;
+    for (u32 waiting = __ballot_sync(ALL_LANES, is_wanted); waiting; waiting = __ballot_sync(ALL_LANES, is_wanted && entry < 0)) {
+        // The lanes that scan the same bucket in the same direction as the first that waits.
+        const int own = 2 * (search.bucket - places) + search.is_backward, chosen = __shfl_sync(ALL_LANES, own, __ffs(waiting) - 1);
+        const int step = chosen & 1 ? -32 : 32;
+        bool is_looking = is_wanted && own == chosen;
+        for (int first = chosen & 1 ? search.length - 32 : 0; __any_sync(ALL_LANES, is_looking); first += RUNS * step) {
+            u32 tested[RUNS], inside[RUNS];
+            int count = 0;
+#pragma unroll
+            for (int run = 0; run < RUNS; run++) tested[run] = __ldg(places + ((chosen >> 1) + first + run * step + lane));
+#pragma unroll
+            for (int run = 0; run < RUNS; run++) {
+                inside[run] = __ballot_sync(ALL_LANES, all.holds(tested[run]));
+                for (u32 doubtful = __ballot_sync(ALL_LANES, any.holds(tested[run])) & ~inside[run]; doubtful; doubtful &= doubtful - 1)
+                    if (window.holds(__shfl_sync(ALL_LANES, tested[run], __ffs(doubtful) - 1))) inside[run] |= doubtful & -doubtful;
+                count += __popc(inside[run]);
+            }
+            if (!is_looking) continue;
+            if (count <= search.skipped) {
+                search.skipped -= count;
+                continue;
+            }
+#pragma unroll
+            for (int run = 0; run < RUNS; run++)
+                if (entry < 0) entry = search.among(inside[run], first + run * step);
+            is_looking = false;
+        }
+    }
+    return entry;
+}
+
+// A warp makes 8x4 outputs.
+template <bool IS_TOGETHER> DEVICE void pick(const Planes& in, const Planes& out, const Blocks& blocks, const u32* finds, const u32* places) {
+    const int block = blockIdx.z, x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y, side = blocks.side;
+    const int3 corner = blocks.corner(block);
+    const int2 size = own_size(out, blocks, corner);
+    const bool is_wanted = x < size.x && y < size.y;
+    if (!IS_TOGETHER && !is_wanted) return;
+    const u32 found = is_wanted ? finds[(block << blocks.bits()) + (y << blocks.width_bits) + x] : 0;
+    const int length = 1 << (blocks.bits() - 8), left = x & ~7, top = y & ~3;
+    const Search search = {places + (256 * block + (found & 255)) * length, length, (int)(found >> 9), (found & 256) != 0};
+    const Square window(x, y, side, side), all(left + 7, top + 3, max(side - 7, 0), max(side - 3, 0)), any(left, top, side + 7, side + 3);
+    const int entry = IS_TOGETHER ? scan_together(places, search, is_wanted, window, all, any) : scan_alone(search, window);
+    if (!is_wanted) return;
+    const u32 place = __ldg(search.bucket + entry);
+    const int from_x = corner.x + (place & 0xffff), from_y = corner.y + (place >> 16);
+    if (out.sample == U16) out.row<u16>(corner.z, corner.y + y)[corner.x + x] = in.row<u16>(corner.z, from_y)[from_x];
+    else out.row<u32>(corner.z, corner.y + y)[corner.x + x] = in.row<u32>(corner.z, from_y)[from_x];
+}
+
+KERNEL(256, 6) pick_alone(const Planes in, const Planes out, const Blocks blocks, const u32* finds, const u32* places) {
+    pick<false>(in, out, blocks, finds, places);
+}
+
+KERNEL(256, 6) pick_together(const Planes in, const Planes out, const Blocks blocks, const u32* finds, const u32* places) {
+    pick<true>(in, out, blocks, finds, places);
 }

@@ -1,143 +1,120 @@
-// Resampling by tables of weights.
-#include "sweep.cuh"
+// Any number of taps. A block makes eight rows: down the columns into shared memory, four rows to a vector, then along it.
+#include "resample.cuh"
 
-// For each output: its first tap, its number of taps, and the ends of a span that rises with the output.
-// Weight `t` of output `i` is `weights[t * length + i]`.
-struct Axis {
-    const int4* taps;
-    const float* weights;
-    int length;
-    // The first output of this launch, and the input that the buffer starts at.
-    int first, origin, border;
+const int ROWS_AT_ONCE = 4;
+
+
+
+// For each two rows of the output: the first input row that they read, how many, and the two weights of each.
+struct Pairs {
+    const int2* spans;
+    const float2* weights;
+    int stride, origin;
 };
 
-// Any number of taps: down the columns into shared memory, then along its rows.
-KERNEL(256, 4) resample(const Planes in, const Output out, const Axis across, const Axis down, int block_width, int pitch) {
-    extern __shared__ float4 shared[];
-    float4* const halves = shared;
-    const int plane = blockIdx.z, left = blockIdx.x * block_width, top = blockIdx.y * OUTPUTS;
-    const int count = min(block_width, out.planes.width - left);
-    const int first = (__ldg(across.taps + across.first + left).z - across.origin) & ~3;
-    const int end = __ldg(across.taps + across.first + left + count - 1).w - across.origin;
+// Steps along an axis that a border rule extends.
+struct Cursor {
+    int length, period, turn, phase;
 
-    // Neighbouring lanes take the four rows of one shared vector.
-    const int half = threadIdx.x / 128, row = 4 * half + threadIdx.x % 4;
-    const int y = down.first + min(top + row, out.planes.height - 1);
-    const int4 taps = __ldg(down.taps + y);
-    const int start = taps.x - down.origin;
-    const bool is_between_edges = start >= 0 && start + taps.y <= in.height;
-    for (int x = first + (threadIdx.x % 128 & ~3); x < end; x += 128) {
-        float4 sum = {};
-        const float* weight = down.weights + y;
-        const bool is_inside = x >= 0 && x + 4 <= in.width;
-        with_type(in.sample, [&](auto type) {
-            const auto* column = in.row<TYPE_OF(type)>(plane, 0);
-            if (is_inside && is_between_edges) {
-                column = below(column + x, start, in.row_bytes);
-#pragma unroll 4
-                for (int i = 0; i < taps.y; i++, weight += down.length, column = below(column, 1, in.row_bytes))
-                    sum = load4(column) * __ldg(weight) + sum;
-                return;
-            }
-            int at[4];
-#pragma unroll
-            for (int i = 0; i < 4; i++) at[i] = inside(x + i, in.width, across.border);
-#pragma unroll 2
-            for (int i = 0; i < taps.y; i++, weight += down.length) {
-                const auto* line = below(column, inside(start + i, in.height, down.border), in.row_bytes);
-                sum = float4{load1(line + at[0]), load1(line + at[1]), load1(line + at[2]), load1(line + at[3])} * __ldg(weight) + sum;
-            }
-        });
-        float* slot = (float*)(halves + half * pitch + spaced(x - first)) + row % 4;
-        slot[0] = sum.x, slot[4] = sum.y, slot[8] = sum.z, slot[12] = sum.w;
-    }
-    __syncthreads();
+    DEVICE Cursor(int position, int length, int border)
+        : length(length), period(border == REPLICATE ? FAR : period_of(length, border)), turn(border == MIRROR ? period : FAR),
+          phase(border == REPLICATE || (u32)position < (u32)length ? position : fold_inside(position, period, WRAP)) {}
 
-    for (int i = threadIdx.x; i < count; i += blockDim.x) {
-        const int x = across.first + left + i;
-        const int4 taps = __ldg(across.taps + x);
-        const float* weight = across.weights + x;
-        float4 upper = {}, lower = {};
-#pragma unroll 2
-        for (int column = taps.x - across.origin - first, last = column + taps.y; column < last; column++, weight += across.length) {
-            upper = halves[spaced(column)] * __ldg(weight) + upper;
-            lower = halves[spaced(column) + pitch] * __ldg(weight) + lower;
-        }
-        float block[OUTPUTS][1] = {{upper.x}, {upper.y}, {upper.z}, {upper.w}, {lower.x}, {lower.y}, {lower.z}, {lower.w}};
-        store(out, plane, left + i, top, block);
-    }
-}
+    DEVICE int place() const { return min(max(turn == FAR ? phase : min(phase, turn - phase), 0), length - 1); }
+    DEVICE bool is_backward() const { return phase >= length; }
+    // How many places follow in one direction.
+    DEVICE int run() const { return (is_backward() ? period : length) - phase; }
+    DEVICE void advance(int steps) { phase = period != FAR && phase + steps == period ? 0 : phase + steps; }
 
-// Weight `tap` counted from the start of an output's span, or 0.
-DEVICE float weight_in_span(const Axis& axis, int output, int4 taps, int tap) {
-    tap -= taps.x - taps.z;
-    return (u32)tap < (u32)taps.y ? __ldg(axis.weights + tap * axis.length + output) : 0.0f;
-}
+    static const int FAR = 1 << 30;
+};
 
-// Spans of at most TAPS, all inside the input. A thread walks down COLUMNS columns, and keeps in
-// registers the last TAPS input rows, already resampled along their length.
-template <int TAPS, int COLUMNS, class T>
-DEVICE void resample_few(const Planes& in, const Output& out, const Axis& across, const Axis& down, int rows) {
-    const int plane = blockIdx.z, x = COLUMNS * (blockIdx.x * blockDim.x + threadIdx.x), top = blockIdx.y * rows;
-    extern __shared__ float4 shared[];
-    float* const row_weights = (float*)shared;
-    int* const row_starts = (int*)(row_weights + TAPS * rows);
-    rows = min(rows, out.planes.height - top);
-    for (int row = threadIdx.x; row < rows; row += blockDim.x) {
-        const int4 taps = __ldg(down.taps + down.first + top + row);
-        row_starts[row] = taps.z - down.origin;
-#pragma unroll
-        for (int tap = 0; tap < TAPS; tap++) row_weights[TAPS * row + tap] = weight_in_span(down, down.first + top + row, taps, tap);
-    }
-    float weights[COLUMNS][TAPS];
-    int starts[COLUMNS];
-#pragma unroll
-    for (int i = 0; i < COLUMNS; i++) {
-        const int output = across.first + min(x + i, out.planes.width - 1);
-        const int4 taps = __ldg(across.taps + output);
-        starts[i] = taps.z - across.origin;
-#pragma unroll
-        for (int tap = 0; tap < TAPS; tap++) weights[i][tap] = weight_in_span(across, output, taps, tap);
-    }
-    __syncthreads();
-    if (x >= out.planes.width) return;
+// A gap after each chunk keeps the threads' stores on separate banks.
+DEVICE int gapped(int column) { return column + (u32)column / CHUNK; }
 
-    const T* const corner = in.row<T>(plane, 0);
-    float recent[TAPS][COLUMNS] = {};
-    for (int row = 0, next = row_starts[0]; row < rows; row++) {
+DEVICE void sum_down(float2 (&sums)[CHUNK], const T* top, int row_bytes, Cursor row, const float2* weights, int taps) {
 #pragma unroll 1
-        for (; next < row_starts[row] + TAPS; next++) {
-            const T* const line = below(corner, min(next, in.height - 1), in.row_bytes);
-            asm volatile("prefetch.global.L1 [%0];" ::"l"(below(corner, min(next + 4, in.height - 1), in.row_bytes) + starts[0]));
+    for (int tap = 0; tap < taps; tap += ROWS_AT_ONCE) {
+        uint4 chunks[ROWS_AT_ONCE];
+        float2 pairs[ROWS_AT_ONCE];
 #pragma unroll
-            for (int i = 0; i < COLUMNS; i++) {
-                float sum = 0;
+        for (int i = 0; i < ROWS_AT_ONCE; i++, row.advance(1))
+            chunks[i] = __ldg((const uint4*)below(top, row.place(), row_bytes)), pairs[i] = __ldg(weights + tap + i);
 #pragma unroll
-                for (int tap = 0; tap < TAPS; tap++) {
-                    if (tap > 0) recent[tap - 1][i] = recent[tap][i];
-                    // An integer past the row's end is harmless under a weight of 0, and a float is not.
-                    if (sizeof(T) < 4 || weights[i][tap] != 0) sum += weights[i][tap] * __ldg(line + starts[i] + tap);
-                }
-                recent[TAPS - 1][i] = sum;
-            }
+        for (int i = 0; i < ROWS_AT_ONCE * CHUNK; i++) {
+            const float sample = unconverted(chunks[i / CHUNK], i % CHUNK);
+            add_weighted(sums[i % CHUNK].x, sample, pairs[i / CHUNK].x * FIRST_SCALE);
+            add_weighted(sums[i % CHUNK].y, sample, pairs[i / CHUNK].y * FIRST_SCALE);
         }
-        float block[1][COLUMNS] = {};
-#pragma unroll
-        for (int tap = 0; tap < TAPS; tap++) {
-            const float weight = row_weights[TAPS * row + tap];
-#pragma unroll
-            for (int i = 0; i < COLUMNS; i++)
-                if (sizeof(T) < 4 || weight != 0) block[0][i] += weight * recent[tap][i];
-        }
-        store(out, plane, x, top + row, block);
     }
 }
 
-#define RESAMPLE_FEW(TAPS, COLUMNS) \
-    KERNEL(64, 8) resample##TAPS(const Planes in, const Output out, const Axis across, const Axis down, int rows) { \
-        with_type(in.sample, [&](auto type) { resample_few<TAPS, COLUMNS, TYPE_OF(type)>(in, out, across, down, rows); }); \
+// `line` holds the columns from `first` to `last`, whose ends stand for all beyond them. `weights` are the first four.
+DEVICE void sum_across(float (&sums)[4][1], const float4* line, int first, int last, const Axis& across, int x, int2 span, float4 weights) {
+#pragma unroll 1
+    for (int group = 1, column = span.x - first; group <= span.y; group++, column += 4) {
+        const float4 next = group < span.y ? across.group(x, group) : weights;
+#pragma unroll
+        for (int i = 0; i < 4; i++) {
+            const float4 rows = line[gapped(max(min(column + i, last - first), 0))];
+#pragma unroll
+            for (int row = 0; row < 4; row++) add_weighted(sums[row][0], (&rows.x)[row], (&weights.x)[i]);
+        }
+        weights = next;
+    }
+#pragma unroll
+    for (int row = 0; row < 4; row++) sums[row][0] *= SECOND_SCALE;
+}
+
+KERNEL(128, 6) resample(const Planes in, const Output out, const Axis across, const Pairs down, int2 borders, int block_width, int pitch) {
+    extern __shared__ float4 shared[];
+    const int plane = blockIdx.z, left = blockIdx.x * block_width, right = min(left + block_width, out.planes.width);
+    auto held = [&](int x) { return borders.x == REPLICATE ? inside(x, in.width, REPLICATE) : x; };
+    const int first = held(across.start(left)) & -CHUNK, last = held(across.start(right - 1) + across.most_taps - 1);
+
+    // Each half of the block has four rows, and neighbouring threads take their two pairs.
+    const int half = threadIdx.x / 64, thread = threadIdx.x % 64, pair = 4 * blockIdx.y + 2 * half + thread % 2;
+    float4* const line = shared + half * pitch;
+    const int2 span = __ldg(down.spans + pair);
+    const int top = span.x - down.origin;
+    const float2* const weights = down.weights + (long long)pair * down.stride;
+    auto slot = [&](int x) { return (float2*)(line + gapped(x - first)) + thread % 2; };
+    if (first >= 0 && last < in.width && (borders.y == REPLICATE || (top >= 0 && top + span.y <= in.height))) {
+        for (int x = first + thread / 2 * CHUNK; x <= last; x += 32 * CHUNK) {
+            float2 sums[CHUNK] = {};
+            sum_down(sums, in.row<T>(plane, 0) + x, in.row_bytes, Cursor(top, in.height, REPLICATE), weights, span.y);
+#pragma unroll
+            for (int i = 0; i < CHUNK; i++) slot(x)[2 * i] = sums[i];
+        }
+    } else {
+        // Mirrored or wrapped columns come in runs, each from a part of the image.
+        Cursor column(first, in.width, borders.x);
+        for (int x = first; x <= last;) {
+            const int length = min(column.run(), last + 1 - x), from = column.place(), step = column.is_backward() ? -1 : 1;
+            const int low = min(from, from + step * (length - 1));
+            for (int source = (low & -CHUNK) + thread / 2 * CHUNK; source < low + length; source += 32 * CHUNK) {
+                float2 sums[CHUNK] = {};
+                sum_down(sums, in.row<T>(plane, 0) + source, in.row_bytes, Cursor(top, in.height, borders.y), weights, span.y);
+#pragma unroll
+                for (int i = 0; i < CHUNK; i++)
+                    if ((u32)(source + i - low) < (u32)length) *slot(x + step * (source + i - from)) = sums[i];
+            }
+            x += length, column.advance(length);
+        }
     }
 
-RESAMPLE_FEW(2, 8)
-RESAMPLE_FEW(4, 8)
-RESAMPLE_FEW(6, 4)
+    // Each output's tables are fetched a turn early.
+    int x = left + thread;
+    int2 next_span = across.span(min(x, right - 1));
+    float4 next_weights = across.group(min(x, right - 1), 0);
+    __syncthreads();
+#pragma unroll 1
+    for (; x < right; x += 64) {
+        const int2 span = next_span;
+        const float4 weights = next_weights;
+        if (x + 64 < right) next_span = across.span(x + 64), next_weights = across.group(x + 64, 0);
+        float sums[4][1] = {};
+        sum_across(sums, line, first, last, across, x, span, weights);
+        store(out, plane, x, 8 * blockIdx.y + 4 * half, sums);
+    }
+}

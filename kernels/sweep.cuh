@@ -16,8 +16,8 @@ struct Add {
     template <class V> static DEVICE V of(V a, V b) { return a + b; }
 };
 
-struct Max {
-    static DEVICE float of(float a, float b) { return fmaxf(a, b); }
+struct Extreme {
+    static DEVICE float of(float a, float b) { return extreme(a, b); }
     static DEVICE float4 of(float4 a, float4 b) { return {of(a.x, b.x), of(a.y, b.y), of(a.z, b.z), of(a.w, b.w)}; }
 };
 
@@ -88,15 +88,34 @@ template <class V, class Op> struct Folded {
 template <class V> DEVICE void first_core(Weighted<V>& sums, V sample) { sums.core(EDGE, sample); }
 template <class Sums, class V> DEVICE void first_core(Sums& sums, V sample) { sums.first_core(sample); }
 
+// Stands where the middle of a window has not been combined beforehand.
+struct NoMiddle {
+    template <class Sums> DEVICE int add_to(Sums&, int) const { return 1; }
+};
+
+// `combined()` gives a window's samples from the ninth to its last whole eight, which a sweep then need not load.
+template <class Combined> struct Middle {
+    bool exists;
+    Combined combined;
+
+    // Gives the next eight to take.
+    template <class Sums> DEVICE int add_to(Sums& sums, int eights) const {
+        if (!exists) return 1;
+        sums.core(0, combined());
+        return eights;
+    }
+};
+
 // For a `length` of at least OUTPUTS.
-template <int BATCH = 8, class Sums, class Load> DEVICE void sweep_long(Sums& sums, int length, Load load) {
+template <int BATCH = 8, class Sums, class Load, class Shortcut = NoMiddle>
+DEVICE void sweep_long(Sums& sums, int length, Load load, Shortcut middle = {}) {
     decltype(load(0)) edge[EDGE];
 #pragma unroll
     for (int i = 0; i < EDGE; i++) edge[i] = load(i);
     auto first = load(EDGE);
     sums.head(edge);
     first_core(sums, first);
-int batch = OUTPUTS / BATCH;
+        int batch = middle.add_to(sums, length / OUTPUTS) * OUTPUTS / BATCH;
 #pragma unroll 1
     for (; batch < length / BATCH; batch++) {
 #pragma unroll
@@ -124,10 +143,10 @@ template <int MOST, class Sums, class Load> DEVICE void sweep_short(Sums& sums, 
         if (i < length) sums.tap(i, samples + i);
 }
 
-template <class Sums, class Load> DEVICE void sweep(Sums& sums, int length, Load load) {
+template <class Sums, class Load, class Shortcut = NoMiddle> DEVICE void sweep(Sums& sums, int length, Load load, Shortcut middle = {}) {
     if (length <= 3) sweep_short<3>(sums, length, load);
     else if (length < OUTPUTS) sweep_short<EDGE>(sums, length, load);
-    else sweep_long(sums, length, load);
+    else sweep_long(sums, length, load, middle);
 }
 
 // Lists the input row of each row that a block's windows cover, so that inner loops need no border rule.
@@ -135,8 +154,4 @@ DEVICE void list_rows(int* rows, int count, int first, int height, int border) {
     for (int i = threadIdx.y * blockDim.x + threadIdx.x; i < count + SPARE; i += blockDim.x * blockDim.y)
         rows[i] = inside(first + i, height, border);
     __syncthreads();
-}
-
-template <class T> DEVICE const T* below(const T* top, int rows, int row_bytes) {
-    return (const T*)((const char*)top + (u64)(u32)rows * (u32)row_bytes);
 }

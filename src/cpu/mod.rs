@@ -7,6 +7,7 @@ mod count;
 mod doubling;
 mod frame;
 mod map;
+mod moments;
 mod rank;
 mod recurse;
 mod resample;
@@ -71,6 +72,7 @@ fn run<'a>(op: &'a Op, mapper: &mut Option<Mapper<'a>>, inputs: &[Input], area: 
         Op::Warp(transform) => warp::run(inputs[0], *transform, output),
         Op::Similar(similar) => similar::run(inputs[0], similar, output),
         Op::Convolve { window, taps, .. } => convolve::run(inputs[0], *window, taps, output),
+        Op::Moments(taps) => moments::run(inputs[0], taps, output),
         Op::Slide { window, reduce, .. } => slide::run(inputs[0], *window, *reduce, output),
         Op::Rank { window, rank } => rank::run(inputs[0], *window, *rank, output),
         Op::Resample { x, y, .. } => resample::run(inputs[0], x, y, output),

@@ -215,6 +215,7 @@ pub struct Output<'a, 't> {
     pub level: Level,
     base: Option<Input<'a>>,
     factors: [f32; 3],
+    divides: bool,
 }
 
 impl<'a, 't> Output<'a, 't> {
@@ -223,7 +224,16 @@ impl<'a, 't> Output<'a, 't> {
         let base = finish.and(inputs.get(1).copied());
         let filtered = finish.map_or(Sample::F32, |_| inputs[0].sample());
         let factors = finish.unwrap_or(Finish::NONE).on_stored(base.map(|base| base.sample()), filtered, target.sample);
-        Self { target, area, width: area.size().width, height: area.size().height, level, base, factors }
+        Self {
+            target,
+            area,
+            width: area.size().width,
+            height: area.size().height,
+            level,
+            base,
+            factors,
+            divides: finish.is_some_and(|finish| finish.divides),
+        }
     }
 
     pub fn sample(&self) -> Sample {
@@ -259,11 +269,14 @@ impl<'a, 't> Output<'a, 't> {
     /// Finishes and stores as many of `values` as fit from column `x` on.
     pub fn store<V: Primitive>(&mut self, plane: usize, [x, y]: [usize; 2], values: &[V]) {
         let (level, [weight, gain, offset], is_kept) = (self.level, self.factors, self.keeps::<V>());
-
+        let divides = self.divides;
         self.prefetch_below(plane, [x, y], values.len());
-        let base = self
-            .base
-            .map(|base| (base.sample(), base.bytes_from(plane, [self.area.left + x as i64, self.area.top + y as i64])));
+        let base = self.base.map(|base| {
+            (
+                base.sample(),
+                base.bytes_from(plane % base.plane_count(), [self.area.left + x as i64, self.area.top + y as i64]),
+            )
+        });
         with_primitive!(self.sample(), T => {
             let out = &mut self.row::<T>(plane, y)[x..];
             match base {
@@ -272,6 +285,7 @@ impl<'a, 't> Output<'a, 't> {
                     out[..length].copy_from_slice(bytemuck::cast_slice(&values[..length]));
                 }
                 None => vectorized!(level, _ => finish(out, values, gain, offset)),
+                Some((_, bytes)) if divides => vectorized!(level, _ => divide(out, values, bytemuck::cast_slice(bytes), gain)),
                 Some((sample, bytes)) => with_primitive!(sample, B => {
                     vectorized!(level, _ => finish_over::<T, V, B>(out, values, bytemuck::cast_slice(bytes), [weight, gain, offset]));
                 }),
@@ -284,6 +298,13 @@ impl<'a, 't> Output<'a, 't> {
 fn finish<T: Primitive, V: Primitive>(out: &mut [T], values: &[V], gain: f32, offset: f32) {
     for (out, &value) in out.iter_mut().zip(values) {
         *out = T::from_raw(value.into() * gain + offset);
+    }
+}
+
+#[inline(always)]
+fn divide<T: Primitive, V: Primitive>(out: &mut [T], values: &[V], divisors: &[f32], gain: f32) {
+    for ((out, &value), &divisor) in out.iter_mut().zip(values).zip(divisors) {
+        *out = T::from_raw(if divisor == 0.0 { 0.0 } else { value.into() * gain / divisor });
     }
 }
 

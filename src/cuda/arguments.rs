@@ -85,7 +85,7 @@ pub struct Output {
     planes: View,
     base: View,
     factors: [f32; 3],
-    has_base: i32,
+    base_use: i32,
 }
 
 /// Where a primitive's results go, and how they are finished.
@@ -111,12 +111,8 @@ impl Destination {
             planes: self.target.view,
             base: base.unwrap_or_else(View::zeroed),
             factors,
-            has_base: base.is_some().into(),
+            base_use: i32::from(base.is_some()) + i32::from(self.finish.divides),
         }
-    }
-
-    pub fn scaled(self, factor: f64) -> Self {
-        Self { finish: self.finish.scaled(factor), ..self }
     }
 }
 

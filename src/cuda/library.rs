@@ -11,6 +11,7 @@ use super::driver::Handle;
 use super::memory::{Memory, Pool};
 use crate::expr::Table;
 use crate::plan::{Key, key_of};
+use crate::recent::Recent;
 
 /// Each committed module's name and PTX.
 static EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/modules.rs"));
@@ -43,15 +44,12 @@ type Slot = Arc<Mutex<Option<Arc<Module>>>>;
 
 pub struct Library {
     pool: Arc<Pool>,
-    /// Most recently used last.
-    modules: Mutex<Vec<(Key, Slot)>>,
-    /// Most recently used last.
-    tables: Mutex<Vec<Uploaded>>,
+    modules: Mutex<Recent<Key, Slot, REMEMBERED_MODULES>>,
+    tables: Mutex<Recent<Key, Uploaded, REMEMBERED_TABLES>>,
     waited_micros: AtomicU64,
 }
 
 struct Uploaded {
-    key: Key,
     memory: Arc<Memory>,
     /// Keeps the key from being given to another table.
     _table: Option<Table>,
@@ -93,10 +91,8 @@ impl Library {
 
     fn load(&self, key: Key, ptx: impl FnOnce() -> String) -> Result<Arc<Module>> {
         let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = modules.iter().rposition(|(known, _)| *known == key);
-        let slot = known.map_or_else(Slot::default, |index| modules.remove(index).1);
-        modules.push((key, slot.clone()));
-        let forgotten = (modules.len() > REMEMBERED_MODULES).then(|| modules.remove(0));
+        let slot = modules.get(&key).cloned().unwrap_or_default();
+        let forgotten = modules.insert(key, slot.clone());
         drop((modules, forgotten));
         let mut loaded = slot.lock().unwrap_or_else(PoisonError::into_inner);
         let module = match loaded.take() {
@@ -125,26 +121,15 @@ impl Library {
         upload: impl FnOnce() -> Result<Memory>,
     ) -> Result<Arc<Memory>> {
         let mut tables = self.tables.lock().unwrap_or_else(PoisonError::into_inner);
-        let uploaded = match tables.iter().position(|uploaded| uploaded.key == key) {
-            Some(index) => tables.remove(index),
-            None => {
-                let uploaded = Uploaded { key, memory: Arc::new(upload()?), _table: table.cloned() };
-                let room = MAX_TABLE_BYTES.min(self.pool.budget() / 8).saturating_sub(uploaded.memory.bytes);
-                let mut held: usize = tables.iter().map(|table| table.memory.bytes).sum();
-                let mut count = tables.len();
-                tables.retain(|table| {
-                    let is_in_use = Arc::strong_count(&table.memory) > 1;
-                    let stays = is_in_use || (held <= room && count < REMEMBERED_TABLES);
-                    if !stays {
-                        (held, count) = (held - table.memory.bytes, count - 1);
-                    }
-                    stays
-                });
-                uploaded
-            }
-        };
-        let memory = uploaded.memory.clone();
-        tables.push(uploaded);
+        let make = || upload().map(|memory| Uploaded { memory: Arc::new(memory), _table: table.cloned() });
+        let memory = tables.get_or_make(key, make)?.memory.clone();
+        let room = MAX_TABLE_BYTES.min(self.pool.budget() / 8);
+        let mut held: usize = tables.values().map(|table| table.memory.bytes).sum();
+        tables.retain(|table| {
+            let stays = held <= room || Arc::strong_count(&table.memory) > 1;
+            held -= if stays { 0 } else { table.memory.bytes };
+            stays
+        });
         Ok(memory)
     }
 }

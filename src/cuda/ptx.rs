@@ -66,14 +66,15 @@ impl MapKernel<'_> {
         let (count, pixels) = (self.program.code.len(), self.pixels());
         let mut text = format!(
             ".version 7.0\n.target sm_60\n.address_size 64\n.visible .entry map(.param .align 8 .b8 words[{}])\n{{
-.reg .b32 %v<{values}>, %word<4>, %t<4>, %x, %y, %width, %height;
-.reg .pred %m<{values}>, %skip, %inside<{pixels}>;
+.reg .b32 %v<{values}>, %word<4>, %t<4>, %x, %y, %width, %height, %stride;
+.reg .pred %m<{values}>, %skip, %has_next, %inside<{pixels}>;
 .reg .b64 %address;
 .reg .f64 %sum<{outputs}>, %other;
 .reg .f32 %extreme<{outputs}>;
 ld.param.u32 %width, [words];\nld.param.u32 %height, [words+4];
 mov.u32 %t0, %ctaid.x;\nmov.u32 %t1, %ntid.x;\nmov.u32 %t2, %tid.x;\nmad.lo.u32 %x, %t0, %t1, %t2;\nmul.lo.u32 %x, %x, {pixels};
-mov.u32 %t0, %ctaid.y;\nmov.u32 %t1, %ntid.y;\nmov.u32 %t2, %tid.y;\nmad.lo.u32 %y, %t0, %t1, %t2;\n",
+mov.u32 %t0, %ctaid.y;\nmov.u32 %t1, %ntid.y;\nmov.u32 %t2, %tid.y;\nmad.lo.u32 %y, %t0, %t1, %t2;
+mov.u32 %t0, %nctaid.y;\nmul.lo.u32 %stride, %t0, %t1;\n",
             self.offsets()[3],
             values = count * pixels,
             outputs = self.program.outputs.len(),
@@ -87,6 +88,7 @@ mov.u32 %t0, %ctaid.y;\nmov.u32 %t1, %ntid.y;\nmov.u32 %t2, %tid.y;\nmad.lo.u32 
             text,
             "ROW:\nsetp.ge.u32 %skip, %x, %width;\nsetp.ge.or.u32 %skip, %y, %height, %skip;\n@%skip bra DONE;"
         );
+        emit!(text, "add.u32 %t0, %y, %stride;\nsetp.lt.u32 %has_next, %t0, %height;");
         self.print_loads(&mut text);
         (0..count).for_each(|index| (0..pixels).for_each(|pixel| self.print_instruction(&mut text, index, pixel)));
         match self.sink {
@@ -120,6 +122,12 @@ mov.u32 %t0, %ctaid.y;\nmov.u32 %t1, %ntid.y;\nmov.u32 %t2, %tid.y;\nmad.lo.u32 
         for (slot, ((index, _), load)) in loads.zip(self.loads()).enumerate() {
             let words = self.print_address(text, 16 + 16 * slot, load.sample);
             emit!(text, "ld.global.nc{words}, [%address];");
+            if let Sink::Reduce(_) = self.sink {
+                emit!(
+                    text,
+                    "mad.wide.u32 %address, %stride, %t0, %address;\n@%has_next prefetch.global.L2 [%address];"
+                );
+            }
             for pixel in 0..self.pixels() {
                 let (value, byte) = (self.value(index, pixel), pixel * load.sample.bytes());
                 match load.sample {
@@ -225,7 +233,7 @@ mov.u32 %t0, %ctaid.y;\nmov.u32 %t1, %ntid.y;\nmov.u32 %t2, %tid.y;\nmad.lo.u32 
                 emit!(text, "{}.f32 %extreme{slot}, %extreme{slot}, %t0;", name(reduce));
             }
         }
-        emit!(text, "mov.u32 %t0, %nctaid.y;\nmov.u32 %t1, %ntid.y;\nmad.lo.u32 %y, %t0, %t1, %y;\nbra ROW;\nDONE:");
+        emit!(text, "add.u32 %y, %y, %stride;\nbra ROW;\nDONE:");
         // %t2 is the warp's index and %t3 the number of warps.
         emit!(
             text,
@@ -263,6 +271,7 @@ fn mnemonic(opcode: Opcode) -> &'static str {
         Opcode::Sub => "sub.rn.f32",
         Opcode::Mul => "mul.rn.f32",
         Opcode::Div => "div.full.f32",
+        Opcode::DivByNormal => "div.approx.ftz.f32",
         Opcode::Fma => "fma.rn.f32",
         Opcode::Min => "min.f32",
         Opcode::Max => "max.f32",

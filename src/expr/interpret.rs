@@ -207,7 +207,7 @@ fn apply<S: Simd>(
         Opcode::Add => each!(|a: f32x16, b: f32x16| a + b),
         Opcode::Sub => each!(|a: f32x16, b: f32x16| a - b),
         Opcode::Mul => each!(|a: f32x16, b: f32x16| a * b),
-        Opcode::Div => each!(|a: f32x16, b: f32x16| a / b),
+        Opcode::Div | Opcode::DivByNormal => each!(|a: f32x16, b: f32x16| a / b),
         Opcode::Fma => each!(|a: f32x16, b: f32x16, c: f32x16| a.mul_add(b, c)),
         Opcode::Min => each!(|a: f32x16, b: f32x16| a.min_precise(b)),
         Opcode::Max => each!(|a: f32x16, b: f32x16| a.max_precise(b)),

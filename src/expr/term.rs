@@ -12,6 +12,8 @@ pub enum Opcode {
     Sub,
     Mul,
     Div,
+    /// Division by a number from 2^-126 to 2^126, which a GPU does faster.
+    DivByNormal,
     Fma,
     /// `Min` and `Max` skip NaN.
     Min,

@@ -73,6 +73,7 @@ macro_rules! methods {
 
 methods! { Float:
     mul_add(factor, addend) -> Float = Fma;
+    divide_by_normal(divisor) -> Float = DivByNormal;
     min(other) -> Float = Min;
     max(other) -> Float = Max;
     abs() -> Float = Abs;

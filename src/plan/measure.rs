@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::{Node, Op, Reduce, Reduction};
+use super::{MOMENT_SIDE, Node, Op, Reduce, Reduction};
 use crate::expr::Float;
 use crate::pixels::Sample;
 
@@ -26,7 +26,7 @@ pub struct Errors {
 
 const ERROR_REDUCES: [Reduce; 7] =
     [Reduce::Max, Reduce::Sum, Reduce::Sum, Reduce::Sum, Reduce::Sum, Reduce::Sum, Reduce::Max];
-const SSIM_RADIUS: i64 = 5;
+
 const SSIM_SIGMA: f64 = 1.5;
 
 impl Measure {
@@ -71,7 +71,12 @@ impl Measure {
                 let (a, b) =
                     (on_scale(&a[plane % a.len()], image.sample()), on_scale(&b[plane % b.len()], reference.sample()));
                 let gap = (&a - &b).abs();
-                let relative = &gap / a.abs().max(b.abs()).max(f32::MIN_POSITIVE);
+                let larger = a.abs().max(b.abs());
+                let relative = if scale == Sample::F32 {
+                    &gap / larger.max(f32::MIN_POSITIVE)
+                } else {
+                    gap.divide_by_normal(larger + f32::MIN_POSITIVE)
+                };
                 [gap.clone(), gap.clone(), &gap * &gap, b.abs(), &b * &b, relative.clone(), relative]
             };
             (0..a.len().max(b.len())).flat_map(channel).collect()
@@ -82,31 +87,30 @@ impl Measure {
     /// Each channel's sum of SSIM over the valid region, which is the map's size. `None` if that is empty.
     /// Values lie around `middle`, and `range` is the dynamic range that scales the constants.
     pub fn ssim(image: &Node, reference: &Node, middle: f64, range: f64) -> Option<Self> {
-        if image.size().width.min(image.size().height) <= 2 * SSIM_RADIUS as usize {
+        if image.size().width.min(image.size().height) < MOMENT_SIDE {
             return None;
         }
-        let bell: Vec<f64> =
-            (-SSIM_RADIUS..=SSIM_RADIUS).map(|n| (-0.5 * (n as f64 / SSIM_SIGMA).powi(2)).exp()).collect();
-        let taps = bell.iter().map(|weight| (weight / bell.iter().sum::<f64>()) as f32).collect();
-        // Sums and differences need four blurs where the images' own moments need five.
+        let bell: [f64; MOMENT_SIDE] =
+            std::array::from_fn(|tap| (-0.5 * (tap.abs_diff(MOMENT_SIDE / 2) as f64 / SSIM_SIGMA).powi(2)).exp());
+        let taps = bell.map(|weight| (weight / bell.iter().sum::<f64>()) as f32);
+        // The variances of the sum and the difference give those of the images, and their covariance.
         // Centring the sum makes its variance cancel less.
         let [twice_middle, per_range, level] = [2.0 * middle, 1.0 / range, 2.0 * middle / range].map(Float::argument);
-        let moments = Node::zip([image, reference], |[a, b]| {
+        let pairs = Node::zip([image, reference], |[a, b]| {
             let channel = |plane: usize| {
                 let (a, b) = (&a[plane % a.len()], &b[plane % b.len()]);
-                let (sum, difference) = ((a + b - &twice_middle) * &per_range, (a - b) * &per_range);
-                [&sum * &sum, sum, &difference * &difference, difference]
+                [(a + b - &twice_middle) * &per_range, (a - b) * &per_range]
             };
             (0..a.len().max(b.len())).flat_map(channel).collect()
         });
-        let local = moments.convolved_inside(&taps);
-        let similarity = |[sum_squared, sum, difference_squared, difference]: &[Float; 4]| {
+        let local = pairs.moments(taps);
+        let similarity = |[sum, sum_variance, difference, difference_variance]: &[Float; 4]| {
             let ratio = |alike: Float, unlike: Float, constant: f32| {
                 (&alike - &unlike + 2.0 * constant) / (alike + unlike + 2.0 * constant)
             };
-            let (brightness, gap) = (sum + &level, difference * difference);
-            ratio(&brightness * &brightness, gap.clone(), 0.01 * 0.01)
-                * ratio(sum_squared - sum * sum, difference_squared - gap, 0.03 * 0.03)
+            let brightness = sum + &level;
+            ratio(&brightness * &brightness, difference * difference, 0.01 * 0.01)
+                * ratio(sum_variance.clone(), difference_variance.clone(), 0.03 * 0.03)
         };
         Some(Self::new(local.map(|moments| moments.as_chunks().0.iter().map(similarity).collect()), &[Reduce::Sum]))
     }

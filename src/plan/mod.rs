@@ -27,7 +27,7 @@ pub use map::Formula;
 pub use matching::{Method, Template, score_map};
 pub use measure::{Errors, Measure};
 pub use node::{Key, Node, key_of};
-pub use op::{Finish, Op, Reduce, Tap, Taps, Window};
+pub use op::{Finish, MOMENT_SIDE, Op, Reduce, Tap, Taps, Window};
 pub use picture::{Alpha, Picture};
 pub use recursion::Recursion;
 pub use resample::{Axis, Kernel, Weights};

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
-use super::{Axis, Border, Finish, Op, Reduce, Taps, Window};
-
+use super::{Axis, Border, Finish, MOMENT_SIDE, Op, Reduce, Taps, Window};
+use crate::expr::Float;
 use crate::pixels::{Layout, Planes, Rect, Sample, Size, Transform};
 
 /// Names a result by everything that it is made from.
@@ -111,6 +111,24 @@ impl Node {
         Self { is_sealed: false, ..self.stored_as(sample) }
     }
 
+    /// Each plane times `factor`, over the one plane of `divisor`, and 0 where that is 0.
+    pub fn divided(&self, factor: f64, divisor: &Self) -> Self {
+        let mut op = self.op().clone();
+        match &mut op {
+            Op::Convolve { finish, .. }
+            | Op::Slide { finish, reduce: Reduce::Sum, .. }
+            | Op::Resample { finish, .. }
+                if [finish.base, finish.offset] == [0.0; 2]
+                    && !finish.divides
+                    && [self.sample(), divisor.sample()] == [Sample::F32; 2] =>
+            {
+                *finish = Finish { divides: true, ..finish.scaled(factor) };
+                Self::new(op, vec![self.inputs()[0].clone(), divisor.clone()], self.layout())
+            }
+            _ => self.zip_each(divisor, |v, divisor| (v * Float::argument(factor)).divide_or_zero(divisor)),
+        }
+    }
+
     /// The part `area`, which may reach outside.
     pub fn extract(&self, area: Rect, border: Border, fill: Option<f32>) -> Self {
         if area == self.size().rect() {
@@ -152,18 +170,14 @@ impl Node {
         self.finished(Op::Convolve { window, taps, finish }, self.size(), self)
     }
 
-    /// Only the outputs whose windows lie inside.
-    pub(super) fn convolved_inside(&self, taps: &Arc<[f32]>) -> Self {
-        let window = Window { size: Size::new(taps.len(), taps.len()), offset: [0, 0], border: Border::Replicate };
-        let size = Size::new(self.size().width + 1 - taps.len(), self.size().height + 1 - taps.len());
-        self.finished(
-            Op::Convolve {
-                window,
-                taps: Taps::Separable { row: taps.clone(), column: taps.clone() },
-                finish: Finish::NONE,
-            },
-            size,
-            self,
+    /// Each plane's local mean and then its variance, wherever the window fits.
+    pub(super) fn moments(&self, taps: [f32; MOMENT_SIDE]) -> Self {
+        let Layout { size, planes, .. } = self.layout();
+        let size = Size::new(size.width + 1 - MOMENT_SIDE, size.height + 1 - MOMENT_SIDE);
+        Self::new(
+            Op::Moments(taps),
+            vec![self.stored_as(Sample::F32)],
+            Layout { size, planes: 2 * planes, sample: Sample::F32 },
         )
     }
 

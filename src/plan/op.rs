@@ -7,6 +7,8 @@ use std::sync::Arc;
 use super::{Axis, Border, Formula, Recursion, Similar, Template};
 use crate::pixels::{Planes, Rect, Sample, Size, Transform};
 
+pub const MOMENT_SIDE: usize = 11;
+
 #[derive(Clone)]
 pub enum Op {
     Source(Arc<Planes>),
@@ -29,6 +31,9 @@ pub enum Op {
         taps: Taps,
         finish: Finish,
     },
+    /// Two planes for each of the input's, which are floats, at each place where the window fits: its mean and its
+    /// variance, with these weights along rows and down columns.
+    Moments([f32; MOMENT_SIDE]),
     Slide {
         window: Window,
         reduce: Reduce,
@@ -124,20 +129,22 @@ impl Reduce {
 }
 
 /// The last stage of a filter: `base * second input + gain * filtered + offset`.
-/// There is a second input only where `base` is not 0.
+/// There is a second input only where `base` is not 0, or where the finish `divides`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Finish {
     pub base: f64,
     pub gain: f64,
     pub offset: f64,
+    /// Divides by the second input instead, which is one plane of floats. Division by 0 gives 0.
+    pub divides: bool,
 }
 
 impl Finish {
-    pub const NONE: Self = Self { base: 0.0, gain: 1.0, offset: 0.0 };
+    pub const NONE: Self = Self { base: 0.0, gain: 1.0, offset: 0.0, divides: false };
 
     /// `v + (v - filtered) * amount`
     pub fn sharpening(amount: f64) -> Self {
-        Self { base: 1.0 + amount, gain: -amount, offset: 0.0 }
+        Self { base: 1.0 + amount, gain: -amount, ..Self::NONE }
     }
 
     pub fn scaled(self, factor: f64) -> Self {
@@ -157,6 +164,7 @@ impl Op {
     /// What `area` reads of the first input, before any border rule. Other inputs are read over `area` itself.
     pub fn reach(&self, area: Rect) -> (Rect, [Border; 2]) {
         let inside = [Border::Replicate; 2];
+        let fitting = |size| (Window { size, offset: [0, 0], border: inside[0] }.reach(area), inside);
         match self {
             Self::Source(_) | Self::Map(_) => (area, inside),
             Self::Copy { offset, border, .. } => (area.translated(offset[0], offset[1]), [*border; 2]),
@@ -184,9 +192,8 @@ impl Op {
             Self::Recurse { recursion, border } => {
                 (Rect::new(area.columns(), recursion.reach(area.rows())), [*border; 2])
             }
-            Self::Correlate(template) => {
-                (Window { size: template.size, offset: [0, 0], border: inside[0] }.reach(area), inside)
-            }
+            Self::Moments(_) => fitting(Size::new(MOMENT_SIDE, MOMENT_SIDE)),
+            Self::Correlate(template) => fitting(template.size),
         }
     }
 
@@ -203,7 +210,9 @@ impl Hash for Op {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let bits = bytemuck::cast_slice::<f32, u32>;
         std::mem::discriminant(self).hash(state);
-        self.finish().map(|finish| [finish.base, finish.gain, finish.offset].map(f64::to_bits)).hash(state);
+        self.finish()
+            .map(|finish| ([finish.base, finish.gain, finish.offset].map(f64::to_bits), finish.divides))
+            .hash(state);
         match self {
             Self::Source(planes) => planes.id().hash(state),
             Self::Map(formula) => formula.program.hash(state),
@@ -219,6 +228,7 @@ impl Hash for Op {
                 (window, bits(row), bits(column)).hash(state)
             }
             Self::Convolve { window, taps: Taps::Full(taps), .. } => (window, bits(taps)).hash(state),
+            Self::Moments(taps) => bits(taps).hash(state),
             Self::Slide { window, reduce, .. } => (window, reduce).hash(state),
             Self::Rank { window, rank } => (window, rank).hash(state),
             Self::Resample { x, y, .. } => (x, y).hash(state),

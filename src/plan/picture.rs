@@ -100,8 +100,7 @@ impl Picture {
             (self.color.zip_each(alpha, |color, alpha| alpha.equals(0.0).select(0.0, color * alpha)), 1.0)
         };
         let alpha = average(alpha);
-        let color = average(&weighted).zip_each(&alpha, |color, alpha| (color * factor).divide_or_zero(alpha));
-        Self { color, alpha: Alpha::Plane(alpha), ..self.clone() }
+        Self { color: average(&weighted).divided(factor, &alpha), alpha: Alpha::Plane(alpha), ..self.clone() }
     }
 
     pub fn moved(self, transform: Transform) -> Self {

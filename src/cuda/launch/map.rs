@@ -12,7 +12,6 @@ use crate::plan::{Reduction, key_of};
 
 /// One warp wide, which a reduction relies on.
 const THREADS: [usize; 2] = [32, 8];
-const REDUCING_BLOCKS_PER_MULTIPROCESSOR: usize = 6;
 
 impl Cuda {
     pub(super) fn map(&self, program: &Program, inputs: &[Placed], target: Placed) -> Result<()> {
@@ -29,8 +28,10 @@ impl Cuda {
     ) -> Result<Vec<f64>> {
         let kernel = MapKernel { program, sink: Sink::Reduce(reduces) };
         let mut shape = shape(kernel, area);
-        shape.blocks[1] = shape.blocks[1]
-            .min((REDUCING_BLOCKS_PER_MULTIPROCESSOR * self.pool.driver.multiprocessors / shape.blocks[0]).max(1));
+        // All blocks run at once, and each output takes registers.
+        let per_multiprocessor = (48 / reduces.len()).clamp(2, 6);
+        shape.blocks[1] =
+            shape.blocks[1].min((per_multiprocessor * self.pool.driver.multiprocessors / shape.blocks[0]).max(1));
         let warps = shape.blocks[0] * shape.blocks[1] * THREADS[1];
         let (parts, totals) = (self.pool.allocate(8 * warps * reduces.len())?, self.pool.allocate(8 * reduces.len())?);
         let kinds = self.library.derived(key_of(reduces), || reduces.iter().map(|&reduce| reduce as i32).collect())?;

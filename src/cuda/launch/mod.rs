@@ -4,16 +4,19 @@ mod copy;
 mod correlate;
 mod count;
 mod map;
+mod moments;
 mod rank;
 mod resample;
 mod separable;
 mod similar;
+mod small;
 mod warp;
 
 use std::ffi::CStr;
 
 use anyhow::Result;
 
+use self::small::Small;
 use super::Cuda;
 use super::arguments::{Destination, Placed};
 use super::driver::Shape;
@@ -21,6 +24,8 @@ use super::memory::Buffer;
 use crate::pixels::{Layout, Rect, Sample, Size};
 use crate::plan::{Finish, Op, Taps};
 
+/// The shared memory that a block may have on any GPU.
+const SHARED_BYTES: usize = 48 << 10;
 /// The rows of `kernels/sweep.cuh` that a thread makes.
 const SWEEP: usize = 8;
 /// The samples that a sweep may load past its last window.
@@ -38,6 +43,10 @@ impl Cuda {
         for band in target.rect.tiles(Size::new(target.rect.size().width, MAX_ROWS)) {
             let finish = op.finish().unwrap_or(Finish::NONE);
             let to = Destination { target: target.part(band), finish, base: inputs.get(1).copied() };
+            if let Some(small) = Small::new(op, inputs, to.target) {
+                self.small(inputs[0], small, to)?;
+                continue;
+            }
             match op {
                 Op::Source(_) => unreachable!("sources are uploaded"),
                 Op::Map(formula) => self.map(&formula.program, inputs, to.target),
@@ -55,6 +64,7 @@ impl Cuda {
                     self.convolve_separably(inputs[0], *window, row, column, to)
                 }
                 Op::Convolve { window, taps: Taps::Full(taps), .. } => self.convolve(inputs[0], *window, taps, to),
+                Op::Moments(taps) => self.moments(inputs[0], *taps, to.target),
                 Op::Slide { window, reduce, .. } => self.slide(inputs[0], *window, *reduce, to),
                 Op::Rank { window, rank } => self.rank(inputs[0], *window, *rank, to.target),
                 Op::Resample { x, y, .. } => self.resample(inputs[0], x, y, to),
@@ -67,6 +77,12 @@ impl Cuda {
 
     pub(super) fn launch(&self, module: &str, kernel: &CStr, shape: Shape, arguments: &[&[u8]]) -> Result<()> {
         self.pool.driver.launch(self.library.embedded(module)?, kernel, shape, arguments)
+    }
+
+    /// The rows for each block of a kernel that walks down `columns`: `most`, or fewer if that fills the device.
+    fn rows_to_walk(&self, [width, height, planes]: [usize; 3], columns: usize, most: usize) -> usize {
+        let filling = width.div_ceil(columns) * height * planes / (24 * self.pool.driver.multiprocessors);
+        height.div_ceil(height.div_ceil(filling.clamp(most / 4, most)))
     }
 
     /// Float planes for a rectangle. The buffer must outlive the launches that use them.

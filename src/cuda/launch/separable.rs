@@ -1,19 +1,28 @@
-//! Launches `kernels/separable.cu`, and `kernels/columns.cu` for what is too long for it.
+//! Launches `kernels/separable.cu`, and `kernels/recurse.cu`.
 
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 
 use super::{SWEEP, SWEEP_SPARE, spaced};
 use crate::cuda::Cuda;
-use crate::cuda::arguments::{self, Destination, Placed, arguments};
+use crate::cuda::arguments::{self, Destination, Placed, View, arguments};
 use crate::cuda::driver::Shape;
-use crate::pixels::Size;
+use crate::pixels::{Rect, Size};
 use crate::plan::{Border, Recursion, Reduce, Window};
 
 /// A larger window leaves a block too few columns of its own, or too little shared memory.
 const MAX_FUSED_TAPS: usize = 513;
-/// From here, four passes whose time is constant beat one whose time grows by an eighth of a load for each tap.
-const MAX_FUSED_SLIDE: usize = 361;
+/// Past this width, blocks overlap so much that four passes are faster.
+const MAX_FUSED_SLIDE: usize = 849;
+/// From this height, combining rows in eights beforehand repays its passes.
+const GROUPED_HEIGHT: usize = 64;
+
+/// A convolution has weights along a row and a column. A tall slide has the middles of its windows.
+#[derive(Default)]
+struct Sweeping {
+    weights: [u64; 2],
+    middles: Option<Placed>,
+}
 
 impl Cuda {
     pub(super) fn convolve_separably(
@@ -34,32 +43,32 @@ impl Cuda {
             );
         }
         let (row, column) = (self.library.weights(row)?, self.library.weights(column)?);
-        self.separable("separable_weighted", input, window, [row.address, column.address], 1.0, to)
+        let sweeping = Sweeping { weights: [row.address, column.address], middles: None };
+        self.separable("separable_weighted", input, window, sweeping, to)
     }
 
     pub(super) fn slide(&self, input: Placed, window: Window, reduce: Reduce, to: Destination) -> Result<()> {
-        let sign = if reduce == Reduce::Min { -1.0 } else { 1.0 };
-        if window.size.width.max(window.size.height) <= MAX_FUSED_SLIDE {
-            let module = if reduce == Reduce::Sum { "separable_sum" } else { "separable_max" };
-            return self.separable(module, input, window, [0, 0], sign, to.scaled(sign.into()));
+        if window.size.width > MAX_FUSED_SLIDE {
+            let pass = |window: Window| move |input: Placed, to: Destination| self.slide(input, window, reduce, to);
+            let [across, down] = axes(window);
+            return self.by_columns(input, to, pass(down), pass(across));
         }
-        let pass = |window: Window| {
-            move |input: Placed, to: Destination| {
-                let shape = Shape::covering(to.target.extent(), [128, window.size.height], [128, 1]);
-                let (output, window) = (
-                    to.scaled(sign.into()).output(input.view.sample()),
-                    arguments::Window::between(input, to.target.rect, window),
-                );
-                self.launch(
-                    "columns",
-                    c"slide",
-                    shape,
-                    arguments![input.view, output, window, if reduce == Reduce::Sum { 0.0 } else { sign }],
-                )
-            }
-        };
-        let [across, down] = axes(window);
-        self.by_columns(input, to, pass(down), pass(across))
+        let module = ["separable_sum", "separable_min", "separable_max"][reduce as usize];
+        if window.size.height < GROUPED_HEIGHT {
+            return self.separable(module, input, window, Sweeping::default(), to);
+        }
+        let reach = window.reach(to.target.rect).translated(-input.rect.left, 0);
+        let columns = (reach.left & !3).max(0)..reach.right.min(input.view.width.into());
+        // A block's threads may make 16 rows, past the target's last.
+        let (count, eights) = (to.target.rect.size().height / SWEEP + 2, window.size.height / SWEEP);
+        let scratch = |rows: usize| self.scratch(Rect::new(columns.clone(), 0..rows as i64), input.planes);
+        let ((_groups_buffer, groups), (_middles_buffer, middles)) = (scratch(count + eights)?, scratch(count)?);
+        let placed = arguments::Window::between(input, to.target.rect, window);
+        let shape = Shape::covering(groups.extent(), [4 * 128, 1], [128, 1]);
+        self.launch(module, c"group_rows", shape, arguments![input.view, groups.view, placed, columns.start as i32])?;
+        let inner = Window { size: Size::new(1, eights - 1), offset: [0, 1], border: Border::Replicate };
+        self.slide(groups, inner, reduce, Destination::plain(middles))?;
+        self.separable(module, input, window, Sweeping { middles: Some(middles), ..Sweeping::default() }, to)
     }
 
     fn separable(
@@ -67,8 +76,7 @@ impl Cuda {
         module: &str,
         input: Placed,
         window: Window,
-        weights: [u64; 2],
-        sign: f32,
+        sweeping: Sweeping,
         to: Destination,
     ) -> Result<()> {
         // A thread loads four columns, from a multiple of four.
@@ -85,12 +93,15 @@ impl Cuda {
             .filter(|&threads| own_columns(threads) > 0 && (threads < 256 || overlap > 64))
             .min_by_key(busy_threads)
             .expect("the window fits the widest block");
+
         let (rows, pitch) = ((128 / threads).max(1), spaced(4 * threads + SWEEP_SPARE));
         let shared_bytes = 32 * rows * pitch + 4 * (SWEEP * rows + window.size.height + SWEEP_SPARE);
         let shape = Shape::covering(to.target.extent(), [own_columns(threads), SWEEP * rows], [threads, rows])
             .sharing(shared_bytes);
         let (output, window) =
             (to.output(input.view.sample()), arguments::Window::between(input, to.target.rect, window));
+        let (middles, middles_left) =
+            sweeping.middles.map_or((View::zeroed(), 0), |middles| (middles.view, middles.rect.left as i32));
         self.launch(
             module,
             c"separable",
@@ -99,9 +110,10 @@ impl Cuda {
                 input.view,
                 output,
                 window,
-                weights[0],
-                weights[1],
-                sign,
+                sweeping.weights[0],
+                sweeping.weights[1],
+                middles,
+                middles_left,
                 own_columns(threads) as i32,
                 pitch as i32
             ],
@@ -129,14 +141,14 @@ impl Cuda {
         let summaries = self.pool.allocate(16 * width * blocks * planes)?;
         let shape = |blocks: usize| Shape::covering([width, blocks, planes], [128, 1], [128, 1]);
         self.launch(
-            "columns",
+            "recurse",
             c"summarise",
             shape(blocks),
             arguments![input.view, summaries.address, window, coefficients],
         )?;
         let (output, skipped) = (to.output(input.view.sample()), (area.top - own.start * block as i64) as i32);
         self.launch(
-            "columns",
+            "recurse",
             c"recurse",
             shape(blocks - 2 * neighbours),
             arguments![input.view, output, summaries.address, window, coefficients, skipped],

@@ -40,7 +40,8 @@ fn lower(input: &Picture, settings: &Settings, context: &Context) -> Result<Pict
         border: settings.border(),
     };
     let gain = settings.number("gain") * context.scale.powi((orders[0] + orders[1]) as i32);
-    let (finish, in_light) = (Finish { base: 0.0, gain, offset: settings.number("offset") }, settings.flag("linear"));
+    let (finish, in_light) =
+        (Finish { gain, offset: settings.number("offset"), ..Finish::NONE }, settings.flag("linear"));
 
     let output = if orders != [0, 0] {
         let values =

@@ -3,7 +3,15 @@
 use super::*;
 
 pub fn trials() -> Vec<Trial> {
-    on_each_device![small_medians, percentiles, extremes, morphology]
+    on_each_device![
+        small_medians,
+        percentiles,
+        percentiles_across_blocks,
+        wide_percentiles,
+        widest_percentiles,
+        extremes,
+        morphology
+    ]
 }
 
 fn ranked(grid: &Grid, side: usize, percentile: f64, border: &str) -> Option<Grid> {
@@ -20,23 +28,33 @@ fn small_medians(lab: &Lab) {
     });
 }
 
+fn check_percentiles(lab: &Lab, cases: usize, most: [usize; 2], sides: &[usize]) {
+    check(lab, cases, most, |Case { random, grid, border, .. }| {
+        let (side, percentile) = (pick(random, sides), pick(random, &[0.0, 12.5, 50.0, 50.0, 99.0, 100.0]));
+        (
+            format!("median:size={side},percentile={percentile},border={border}"),
+            ranked(grid, side, percentile, border),
+            EXACT,
+        )
+    });
+}
+
 fn percentiles(lab: &Lab) {
-    for (cases, most, sides) in [
-        (48, [260, 40], &[2, 3, 4, 8, 11][..]),
-        (12, [150, 140], &[15]),
-        (24, [40, 20], &[31, 33, 64]),
-        (9, [6, 5], &[255, 256, 501]),
-        (6, [70, 40], &[101]),
-    ] {
-        check(lab, cases, most, |Case { random, grid, border, .. }| {
-            let (side, percentile) = (pick(random, sides), pick(random, &[0.0, 12.5, 50.0, 50.0, 99.0, 100.0]));
-            (
-                format!("median:size={side},percentile={percentile},border={border}"),
-                ranked(grid, side, percentile, border),
-                EXACT,
-            )
-        });
-    }
+    check_percentiles(lab, 48, [260, 40], &[2, 3, 4, 8, 11]);
+}
+
+fn percentiles_across_blocks(lab: &Lab) {
+    check_percentiles(lab, 12, [150, 140], &[15]);
+    check_percentiles(lab, 6, [70, 40], &[101]);
+}
+
+fn wide_percentiles(lab: &Lab) {
+    check_percentiles(lab, 24, [40, 20], &[31, 33, 64]);
+    check_percentiles(lab, 9, [6, 5], &[255, 256]);
+}
+
+fn widest_percentiles(lab: &Lab) {
+    check_percentiles(lab, 6, [14, 9], &[501]);
 }
 
 fn extreme(

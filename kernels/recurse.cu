@@ -1,50 +1,5 @@
-// Filters down columns in a time that does not depend on their reach. A thread takes one column of
-// one block of rows.
-#include "sweep.cuh"
-
-template <class Op, class T>
-DEVICE void slide_column(const Planes& in, const Planes& out, const Window& window, float sign, float gain, int x) {
-    const int plane = blockIdx.z, first = blockIdx.y * window.height, count = min(window.height, out.height - first);
-    const T* const column = in.row<T>(plane, 0) + inside(x + window.left, in.width, window.border);
-    auto load = [&](int i) { return sign * load1(below(column, inside(first + window.top + i, in.height, window.border), in.row_bytes)); };
-    auto result = [&](int i) -> float& { return out.row<float>(plane, first + i)[x]; };
-
-    // Van Herk's method: a window is the end of this block of rows and the start of the next.
-    // Rows go in batches, so that their loads are in flight together.
-    const int BATCH = 8;
-    float running = 0, samples[BATCH], ends[BATCH];
-    for (int last = window.height - 1; last >= 0; last -= BATCH) {
-#pragma unroll
-        for (int i = 0; i < BATCH; i++) samples[i] = load(max(last - i, 0));
-#pragma unroll
-        for (int i = 0; i < BATCH; i++) {
-            running = last - i == window.height - 1 ? samples[i] : Op::of(running, samples[i]);
-            if (last - i >= 0 && last - i < count) result(last - i) = last == i ? gain * running : running;
-        }
-    }
-    for (int start = 1; start < count; start += BATCH) {
-#pragma unroll
-        for (int i = 0; i < BATCH; i++) {
-            samples[i] = load(window.height - 1 + min(start + i, count - 1));
-            ends[i] = result(min(start + i, count - 1));
-        }
-#pragma unroll
-        for (int i = 0; i < BATCH; i++) {
-            running = start + i == 1 ? samples[i] : Op::of(running, samples[i]);
-            if (start + i < count) result(start + i) = gain * Op::of(ends[i], running);
-        }
-    }
-}
-
-// Sums if `sign` is 0, and otherwise takes the maximum under that sign. The output is float, with a gain only.
-KERNEL(128, 1) slide(const Planes in, const Output out, const Window window, float sign) {
-    const int x = blockIdx.x * blockDim.x + threadIdx.x;
-    if (x >= out.planes.width) return;
-    with_type(in.sample, [&](auto type) {
-        if (sign == 0) slide_column<Add, TYPE_OF(type)>(in, out.planes, window, 1, out.gain, x);
-        else slide_column<Max, TYPE_OF(type)>(in, out.planes, window, sign, out.gain, x);
-    });
-}
+// A recursive filter down columns. A thread takes one column of one block of rows.
+#include "common.cuh"
 
 // See src/plan/recursion.rs.
 struct Recursion {
