@@ -88,7 +88,7 @@ impl Backend for Cpu {
     type Frame = Vec<u8>;
 
     const ALIGNMENT: i64 = 1;
-    const TILE: Option<Size> = Some(Size::new(2048, 96));
+    const TILE: Option<Size> = Some(Size::new(8192, 96));
 
     fn memory_budget(&self) -> usize {
         (MEMORY_SHARE * crate::pixels::host_memory() as f64) as usize

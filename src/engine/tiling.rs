@@ -12,6 +12,8 @@ const SAVING_WORTH_MEMORY: f64 = 0.15;
 /// Behind a reduction, a cache-sized tile reads a vast area. Beyond this many bytes it shrinks while that costs little.
 const LAVISH_BYTES: usize = 96 << 20;
 const LEAST_HEIGHT: usize = 8;
+/// Rows of bytes that are this short are prefetched whole, while the rows before them are worked on.
+const BYTE_ROW: usize = 2048;
 /// Streamed rows of this length stay in the cache, and a tall tile has little halo.
 const STREAMED_ROW_BYTES: usize = 6144;
 const STREAMED_HEIGHT: usize = 2048;
@@ -35,6 +37,8 @@ pub fn tiles<B: Backend>(pull: &Pull<B>, area: Rect, bytes: usize, streamed: Opt
         while count(tile) < 8 * workers && tile.height >= 2 * LEAST_STREAMED_HEIGHT {
             tile.height = tile.height.div_ceil(2);
         }
+    } else if B::TILE.is_some() && pull.root().sample() == Sample::U8 {
+        tile.width = tile.width.min(BYTE_ROW);
     }
     loop {
         let narrower = tile.width.div_ceil(2).next_multiple_of(Layout::ROW_ALIGNMENT);

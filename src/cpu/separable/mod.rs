@@ -120,20 +120,23 @@ impl Band<'_> {
         columns: Range<usize>,
         out: [&mut [f32]; BAND],
     ) {
+        let (rows, weights) = (&self.rows[..self.weights.len() + BAND - 1], self.weights);
         for (x, to) in columns.step_by(S::f32s::LEN).zip((0..).step_by(S::f32s::LEN)) {
             // Sixteen registers hold half a band's samples and sums.
             if S::f32s::LEN == 16 || cfg!(target_arch = "aarch64") {
-                let sums = column::<S, T, SYMMETRIC, BAND>(simd, self.rows, self.weights, x);
+                let sums = column::<S, T, SYMMETRIC, BAND>(simd, rows, weights, x);
                 for row in 0..BAND {
                     sums[row].store_slice(&mut out[row][to..to + S::f32s::LEN]);
                 }
                 continue;
             }
-            for top in [0, BAND / 2] {
-                let sums = column::<S, T, SYMMETRIC, { BAND / 2 }>(simd, &self.rows[top..], self.weights, x);
-                for row in 0..BAND / 2 {
-                    sums[row].store_slice(&mut out[top + row][to..to + S::f32s::LEN]);
-                }
+            let upper = column::<S, T, SYMMETRIC, { BAND / 2 }>(simd, rows, weights, x);
+            for row in 0..BAND / 2 {
+                upper[row].store_slice(&mut out[row][to..to + S::f32s::LEN]);
+            }
+            let lower = column::<S, T, SYMMETRIC, { BAND / 2 }>(simd, &rows[BAND / 2..], weights, x);
+            for row in 0..BAND / 2 {
+                lower[row].store_slice(&mut out[BAND / 2 + row][to..to + S::f32s::LEN]);
             }
         }
     }
@@ -159,7 +162,7 @@ fn column<S: Simd, T: Primitive, const SYMMETRIC: bool, const N: usize>(
     x: usize,
 ) -> [S::f32s; N] {
     let (last, zero) = (weights.len() - 1, S::f32s::splat(simd, 0.0));
-    let (rows, taps) = (&rows[..last + N], if SYMMETRIC { last / 2 } else { last + 1 });
+    let (rows, ending) = (&rows[..last + N], if SYMMETRIC { last / 2 } else { last });
     let [mut sums, mut upper, mut lower] = [[zero; N]; 3];
     for row in 0..N - 1 {
         upper[row] = load::<S, T>(simd, rows[row], x);
@@ -167,26 +170,26 @@ fn column<S: Simd, T: Primitive, const SYMMETRIC: bool, const N: usize>(
             lower[row + 1] = load::<S, T>(simd, rows[last + row + 1], x);
         }
     }
-    let mut tap = 0;
+    let (entering, rising) = (&rows[N - 1..][..ending], &rows[last + 1 - ending..][..ending]);
+    let mut taps = weights[..ending].iter().zip(entering).zip(rising.iter().rev());
     macro_rules! turns {
         ($($turn:literal)*) => {$(
             if $turn < N {
-                upper[($turn + N - 1) % N] = load::<S, T>(simd, rows[tap + N - 1], x);
-                let weight = S::f32s::splat(simd, weights[tap]);
-                if tap + usize::from(!SYMMETRIC) == taps {
+                let Some(((&weight, entering), rising)) = taps.next() else {
+                    upper[($turn + N - 1) % N] = load::<S, T>(simd, rows[ending + N - 1], x);
                     for row in 0..N {
-                        sums[row] = upper[($turn + row) % N].mul_add(weight, sums[row]);
+                        sums[row] = upper[($turn + row) % N].mul_add(weights[ending], sums[row]);
                     }
                     return sums;
-                }
+                };
+                upper[($turn + N - 1) % N] = load::<S, T>(simd, entering, x);
                 if SYMMETRIC {
-                    lower[(N - $turn % N) % N] = load::<S, T>(simd, rows[last - tap], x);
+                    lower[(N - $turn % N) % N] = load::<S, T>(simd, rising, x);
                 }
                 for row in 0..N {
                     let (above, below) = (upper[($turn + row) % N], lower[(N + row - $turn % N) % N]);
                     sums[row] = (if SYMMETRIC { above + below } else { above }).mul_add(weight, sums[row]);
                 }
-                tap += 1;
             }
         )*};
     }
