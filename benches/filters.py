@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -76,11 +77,12 @@ class Bench:
             by_channel = [channel[key] for key in ("rel_l1", "rel_l2") for channel in found["channels"]]
             return np.array([*by_channel, found["mean_rel"], found["max_rel"]])
         command = ["match", source, *row.arguments[1:]] if row.arguments[0] == "--match" else ["apply", source]
-        self.halation(*command, *(row.arguments if command[0] == "apply" else []), "-o", "out.tif", "--overwrite")
-        return np.asarray(tifffile.imread(self.scene.folder / "out.tif"))
+        with tempfile.TemporaryDirectory() as folder:
+            self.halation(*command, *(row.arguments if command[0] == "apply" else []), "-o", f"{folder}/out.tif")
+            return np.asarray(tifffile.imread(f"{folder}/out.tif"))
 
-    def levels_apart(self, row: Row, ours: Pixels, theirs: Pixels) -> float:
-        ours, theirs = np.atleast_3d(ours), np.atleast_3d(theirs)
+    def levels_apart(self, row: Row, theirs: Pixels) -> float:
+        ours, theirs = np.atleast_3d(self.output(row)), np.atleast_3d(theirs)
         shared = tuple(slice(row.margin, side - row.margin) for side in theirs.shape[:2])
         gap = np.abs(ours[shared].astype(np.float32) - theirs[shared])
         return float(gap.max()) * (1 if ours.dtype == np.uint8 else 255)
@@ -95,18 +97,23 @@ class Bench:
         rgba_copy_ms = median_ms(module.copier(96_000_000))
         slowness = rgba_copy_ms / getattr(module, "COPY_MS_ON_H200", rgba_copy_ms)
         print(f"A copy of 96 MB takes {rgba_copy_ms:.3g} ms.")
+        timed = []
+        for row in module.rows(self.scene):
+            if re.search(self.options.only, f"{row.name} {row.image}"):
+                ours = self.timing(row.image, row.arguments)["median_ms"]
+                fastest = sorted(((median_ms(p.run) / p.share, p) for p in row.peers()), key=lambda pair: pair[0])[:1]
+                best = [(peer.name, time, time / ours) for time, peer in fastest]
+                timed.append((row, ours, best, [peer.result() for _, peer in fastest]))
+        # Once nothing is being timed, the outputs can be compared side by side.
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            checks = [[pool.submit(self.levels_apart, row, pixels) for pixels in theirs] for row, *_, theirs in timed]
+
         table_head("Filter", "Image", "ms", "Peer", "Peer ms", "Ratio", "Target ms", "Of copy speed", "Levels apart")
         ratios = []
-        for row in module.rows(self.scene):
-            if not re.search(self.options.only, f"{row.name} {row.image}"):
-                continue
-            ours = self.timing(row.image, row.arguments)["median_ms"]
-            peers = row.peers()
-            fastest = sorted(((median_ms(peer.run) / peer.share, peer) for peer in peers), key=lambda pair: pair[0])[:1]
-            gaps = [self.levels_apart(row, self.output(row), peer.result()) for _, peer in fastest]
+        for (row, ours, best, _), futures in zip(timed, checks, strict=True):
+            gaps = [future.result() for future in futures]
             is_right = row.levels is None or all(gap <= row.levels for gap in gaps)
             self.is_right &= is_right
-            best = [(peer.name, time, time / ours) for time, peer in fastest]
             ratios += [ratio for _, _, ratio in best]
             share = f"{100 * rgba_copy_ms * self.scene.pixels(row.image).nbytes / 96e6 / ours:.0f}%"
             apart = ", ".join(f"{gap:.2g}" for gap in gaps) + ("" if is_right else " WRONG")
@@ -171,7 +178,6 @@ def main() -> None:
     parser.add_argument("--device", choices=["cuda", "cpu"], required=True)
     parser.add_argument("--photo", help="an 8-bit RGB TIFF to use in place of the generated 6000x4000 image")
     parser.add_argument("--only", default="", help="a pattern for the rows of `peers` and `catalogue`")
-
     parser.add_argument("--plot", default="radius.png", help="where `radius` draws")
     options = parser.parse_args()
     values = tifffile.imread(options.photo).astype(np.float32) / 255 if options.photo else pattern(6000, 4000)

@@ -214,6 +214,7 @@ def further_rows(scene: Scene, rgb: Image, other: Image, floats: Image) -> Itera
         out = rgb.like(rgb.size.x + 9, rgb.size.y + 5)
         pad = partial(moved, f"Copy{name}Border", rgb, out, rgb.size, None, out.size, 5, 9, *fill)
         yield Row(f"pad, {mode}", "rgb8", steps(f"pad:top=5,left=9,mode={mode}"), pad, 0)
+    yield Row("flip", "rgb8", steps("flip"), partial(plain, "Mirror", rgb, npp.VERTICAL_AXIS), 0)
     enlarge = steps("resize:scale=1.5,method=linear")
     yield Row("resize x1.5, linear, beside SqrPixel", "rgb8", enlarge, partial(resize_on_centres, rgb), 1, margin=8)
 

@@ -9,6 +9,7 @@ import numpy as np
 from scene import Pixels
 
 REPLICATE = 2
+VERTICAL_AXIS = 1
 NEAREST, LINEAR, SUPER, LANCZOS = 1, 2, 8, 16
 LIBRARIES = ["nppc", "nppial", "nppicc", "nppidei", "nppif", "nppig", "nppim", "nppist", "nppisu"]
 
