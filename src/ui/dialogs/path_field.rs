@@ -53,7 +53,9 @@ impl PathField {
     }
 
     pub fn show(&mut self, ui: &mut Ui, name: &str) -> Response {
-        widgets::text_field(ui, name, &mut self.text)
+        let field = widgets::text_field(ui, name, &mut self.text);
+        let width = ui.painter().layout_no_wrap(self.text.clone(), theme::body(), theme::TEXT).size().x;
+        if width + 2.0 * theme::GAP > field.rect.width() { field.on_hover_text(&self.text) } else { field }
     }
 
     /// With a button for the desktop's dialog, until it turns out that there is none.
