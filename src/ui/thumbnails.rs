@@ -22,7 +22,7 @@ use crate::store::Folders;
 
 const LONG_EDGE: usize = 256;
 /// Beyond this many images, those that have been out of view the longest are forgotten.
-const MOST_KEPT: usize = 400;
+const MOST_KEPT: usize = 256;
 /// So many of them keep their unedited pixels too, and take a new look without being decoded again.
 const MOST_UNEDITED: usize = 128;
 

@@ -19,6 +19,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_GRAPHICS_CONTEXT = 219, UNKNOWN = 999 };
@@ -139,12 +140,18 @@ CALL(cuLaunchKernel,
      (f, x, y, z, u, v, w, shared, stream, a, b), __sync_add_and_fetch(&launches, 1), )
 #endif
 
+// A shared mapping, so that the device's memory does not count as the program's own.
+static int allocate(char **address, size_t bytes) {
+    *address = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return *address == MAP_FAILED ? OUT_OF_MEMORY : SUCCESS;
+}
+
 int cuMemAlloc_v2(char **address, size_t bytes) {
     if (fails(__func__)) return UNKNOWN;
     int (*next)(char **, size_t) = real(__func__), result = OUT_OF_MEMORY;
     pthread_mutex_lock(&lock);
     if (block_count < MAX_BLOCKS && held + bytes <= (size_t)setting("DRIVER_LIMIT_MB", 1 << 30) << 20)
-        result = next ? next(address, bytes) : (*address = malloc(bytes)) ? SUCCESS : OUT_OF_MEMORY;
+        result = next ? next(address, bytes) : allocate(address, bytes);
     if (result == SUCCESS) {
         last_allocation = launches;
         blocks[block_count].start = *address;
@@ -164,10 +171,11 @@ int cuMemFree_v2(char *address) {
     size_t i = 0;
     while (i < block_count && blocks[i].start != address) i++;
     if (i == block_count) abort();
-    held -= blocks[i].bytes;
+    size_t bytes = blocks[i].bytes;
+    held -= bytes;
     blocks[i] = blocks[--block_count];
     pthread_mutex_unlock(&lock);
-    return next ? next(address) : (free(address), SUCCESS);
+    return next ? next(address) : (munmap(address, bytes), SUCCESS);
 }
 
 // The library is opened once only to see that it is there, and those counts are not the ones wanted.

@@ -27,15 +27,16 @@ impl Growth {
 
     /// The median of the last sixth against that of the third.
     pub fn check(&self, what: &str) {
-        for (place, name) in ["host", "GPU"].into_iter().enumerate() {
+        let grows = [(0, "host"), (1, "GPU")].map(|(place, name)| {
             let median = |part: &[[usize; 2]]| {
                 let mut values: Vec<_> = part.iter().map(|sample| sample[place]).collect();
                 *values.select_nth_unstable(part.len() / 2).1
             };
             let sixths: Vec<_> = self.samples.chunks_exact(self.samples.len() / 6).map(median).collect();
             println!("{name} MB in each sixth of {} {what}: {sixths:?}", self.samples.len());
-            assert!(sixths[5] <= sixths[2] + SLACK_MB, "{name} memory grows");
-        }
+            (sixths[5] > sixths[2] + SLACK_MB).then_some(name)
+        });
+        assert_eq!(grows, [None; 2], "memory grows");
     }
 }
 
