@@ -79,7 +79,8 @@ impl Notices {
         if self.0.is_empty() {
             return;
         }
-        let foot = over.center_bottom() - vec2(0.0, theme::GAP_HUGE);
+        // They stay clear of the canvas's legend.
+        let foot = over.center_bottom() - vec2(0.0, theme::GAP_LARGE + theme::ROW + theme::GAP);
         let area = Area::new(Id::unique("notices")).order(Order::Foreground).pivot(Align2::CENTER_BOTTOM);
         area.fixed_pos(foot).show(ctx, |ui| {
             ui.spacing_mut().item_spacing.y = theme::GAP;
