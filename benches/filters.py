@@ -36,6 +36,11 @@ AT_WORK = {
     "threshold": "threshold:method=otsu",
     "formula": "formula:expr=sqrt(v)*x/width",
 }
+MASKS = {
+    "a gradient": '[[step.mask.part]]\nshape = "linear"',
+    "a feathered luminance range": '[step.mask]\nfeather = 1\n[[step.mask.part]]\nshape = "luminance"',
+    "a brush": '[[step.mask.part]]\nshape = "brush"\n[[step.mask.part.stroke]]\nsize = 10\npoints = [10, 10, 90, 60]',
+}
 RADII = [1, 2, 3, 4, 5, 7, 10, 15, 25, 50, 100, 175, 250, 500]
 RADIUS_CURVES = [("gaussian:sigma", "rgb8"), ("gaussian:method=deriche,sigma", "rgb8"), ("box:radius", "rgb8")]
 RADIUS_CURVES += [("maximum:radius", "rgb8"), ("median:radius", "rgb8"), ("median:radius", "rgb16")]
@@ -141,6 +146,16 @@ class Bench:
             size = f"{found['width'] * found['height'] / 1e6:.0f} MP"
             table_line(name, size, *[found[key] for key in ("median_ms", "p99_ms", "max_ms", "drafts")])
 
+    def aids(self) -> None:
+        table_head("Exposure swept", "Median ms", "99th percentile")
+        rows = {"alone": steps("exposure"), "with the live measures": [*steps("exposure"), "--measures"]}
+        for number, (name, mask) in enumerate(MASKS.items()):
+            (self.scene.folder / f"{number}.toml").write_text(f'version = 2\n[[step]]\nfilter = "exposure"\n{mask}')
+            rows[f"through {name}"] = ["--chain", f"{number}.toml"]
+        for name, arguments in rows.items():
+            found = self.timing("rgb8", [*arguments, "--drag", "1:ev"])
+            table_line(name, found["median_ms"], found["p99_ms"])
+
     def wide(self) -> None:
         table_head("ms", *WIDE_IMAGES)
         for spec in WIDE_STEPS:
@@ -174,7 +189,7 @@ class Bench:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("halation", type=Path)
-    parser.add_argument("parts", nargs="+", choices=["peers", "chain", "wide", "catalogue", "radius"])
+    parser.add_argument("parts", nargs="+", choices=["peers", "chain", "aids", "wide", "catalogue", "radius"])
     parser.add_argument("--device", choices=["cuda", "cpu"], required=True)
     parser.add_argument("--photo", help="an 8-bit RGB TIFF to use in place of the generated 6000x4000 image")
     parser.add_argument("--only", default="", help="a pattern for the rows of `peers` and `catalogue`")
