@@ -2,7 +2,7 @@
 
 use super::pull::Pull;
 use crate::pixels::{Layout, Rect, Sample, Size};
-use crate::plan::Backend;
+use crate::plan::{Backend, Op};
 
 /// A tile changes shape for as long as that saves this share of the work, which goes to its halo.
 const WORTHWHILE_SAVING: f64 = 0.05;
@@ -12,7 +12,7 @@ const SAVING_WORTH_MEMORY: f64 = 0.15;
 /// Behind a reduction, a cache-sized tile reads a vast area. Beyond this many bytes it shrinks while that costs little.
 const LAVISH_BYTES: usize = 96 << 20;
 const LEAST_HEIGHT: usize = 8;
-/// Rows of bytes that are this short are prefetched whole, while the rows before them are worked on.
+/// Rows of bytes that are this short are prefetched whole, while the windows above them are worked on.
 const BYTE_ROW: usize = 2048;
 /// Streamed rows of this length stay in the cache, and a tall tile has little halo.
 const STREAMED_ROW_BYTES: usize = 6144;
@@ -31,13 +31,15 @@ pub fn tiles<B: Backend>(pull: &Pull<B>, area: Rect, bytes: usize, streamed: Opt
     let count = |tile: Size| whole.width.div_ceil(tile.width) * whole.height.div_ceil(tile.height);
     let workers = if B::TILE.is_some() { rayon::current_num_threads() } else { 1 };
 
+    let reads_windows =
+        matches!(pull.root().op(), Op::Convolve { .. } | Op::Slide { .. } | Op::Rank { .. } | Op::Resample { .. });
     let mut tile = B::TILE.map_or(whole, |tile| clipped(tile.width, tile.height));
     if let Some(sample) = streamed {
         tile = clipped(STREAMED_ROW_BYTES / sample.bytes(), STREAMED_HEIGHT);
         while count(tile) < 8 * workers && tile.height >= 2 * LEAST_STREAMED_HEIGHT {
             tile.height = tile.height.div_ceil(2);
         }
-    } else if B::TILE.is_some() && pull.root().sample() == Sample::U8 {
+    } else if B::TILE.is_some() && pull.root().sample() == Sample::U8 && reads_windows {
         tile.width = tile.width.min(BYTE_ROW);
     }
     loop {
