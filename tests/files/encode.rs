@@ -11,7 +11,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         lossless_formats_return_every_sample,
         other_programs_read_lossless_files_exactly[Python],
         other_programs_read_lossy_files[Python, Libheif],
-        jpeg_is_as_small_and_as_true_as_libjpegs,
+        jpeg_strips_join_into_what_one_pass_gives,
         avif_keeps_channels_and_depth[Libheif],
         exr_stores_colour_multiplied_by_alpha[Python],
         large_webp_files_keep_their_pixels,
@@ -94,25 +94,18 @@ fn other_programs_read_lossy_files() -> Result<()> {
     Ok(())
 }
 
-fn jpeg_is_as_small_and_as_true_as_libjpegs() -> Result<()> {
+fn jpeg_strips_join_into_what_one_pass_gives() -> Result<()> {
     use libjpeg_turbo_rs::{PixelFormat, Subsampling::*, compress};
     let metadata = Metadata::default();
-    for size in [Size::new(301, 32), Size::new(500, 33), Size::new(23, 1500), Size::new(65500, 33)] {
+    for size in [Size::new(1, 1), Size::new(17, 32), Size::new(50, 33), Size::new(23, 1500), Size::new(65500, 33)] {
         for (subsampling, chroma) in
             [(Subsampling::Full, S444), (Subsampling::Half, S422), (Subsampling::Quarter, S420)]
         {
             let image = noise(size, 3, Sample::U8);
-            let samples = image.to_interleaved::<u8>();
-            let ours = encoded_with(&image, &Encoding { subsampling, ..encoding(Format::Jpeg, &metadata) })?;
-            let theirs = compress(&samples, size.width, size.height, PixelFormat::Rgb, 95, chroma)?;
-            let [our_error, their_error] = [&ours, &theirs].map(|file| {
-                let read = io::decode(file).unwrap().image.to_interleaved::<u8>();
-                read.iter().zip(&samples).map(|(&a, &b)| f64::from(a.abs_diff(b)).powi(2)).sum::<f64>()
-            });
-            assert!(our_error < 1.01 * their_error, "{size} at {subsampling:?}: {our_error} against {their_error}");
-            // Ours has a profile, and fills the blocks beyond the edge with the edge.
-            let padded = (size.width.next_multiple_of(16) * size.height.next_multiple_of(16)) as f64;
-            assert!(ours.len() as f64 <= 2e3 + theirs.len() as f64 * padded / size.area() as f64, "{size}");
+            let joined = encoded_with(&image, &Encoding { subsampling, ..encoding(Format::Jpeg, &metadata) })?;
+            let whole = compress(&image.to_interleaved::<u8>(), size.width, size.height, PixelFormat::Rgb, 95, chroma)?;
+            let [joined, whole] = [joined, whole].map(|file| io::decode(&file).unwrap().image.to_interleaved::<u8>());
+            assert!(joined == whole, "{size} at {subsampling:?}");
         }
     }
     Ok(())

@@ -1,19 +1,14 @@
-//! Baseline JPEG. The library writes the header, and strips are coded apart and joined by restart markers.
-
-mod blocks;
-mod scan;
+//! Baseline JPEG. Strips are encoded as images of their own, and joined by restart markers.
 
 use std::ops::Range;
 
 use anyhow::{Context, Result};
-use fearless_simd::Level;
 use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling as Chroma};
 
 use super::{Encoding, Sink, Subsampling};
 use crate::io::jpeg_markers::*;
 use crate::io::metadata::{Density, DensityUnit, xmp};
 use crate::pixels::Image;
-use scan::Scan;
 
 /// A whole number of blocks at any subsampling, and few enough for a restart interval at any width.
 const STRIP_ROWS: usize = 32;
@@ -21,32 +16,31 @@ const STRIP_ROWS: usize = 32;
 const MAX_BLOCK: usize = 65533 - 29;
 
 pub(super) fn write(image: &Image, encoding: &Encoding, file: &mut dyn Sink, notes: &mut Vec<String>) -> Result<()> {
-    let (pixel_format, chroma, [across, down]) = match encoding.subsampling.at(encoding.quality) {
-        _ if image.is_grey() => (PixelFormat::Grayscale, Chroma::S444, [1, 1]),
-        Subsampling::Quarter => (PixelFormat::Rgb, Chroma::S420, [2, 2]),
-        Subsampling::Half => (PixelFormat::Rgb, Chroma::S422, [2, 1]),
-        Subsampling::Full | Subsampling::Auto => (PixelFormat::Rgb, Chroma::S444, [1, 1]),
+    let (pixel_format, chroma, [block_width, block_height]) = match encoding.subsampling.at(encoding.quality) {
+        _ if image.is_grey() => (PixelFormat::Grayscale, Chroma::S444, [8, 8]),
+        Subsampling::Quarter => (PixelFormat::Rgb, Chroma::S420, [16, 16]),
+        Subsampling::Half => (PixelFormat::Rgb, Chroma::S422, [16, 8]),
+        Subsampling::Full | Subsampling::Auto => (PixelFormat::Rgb, Chroma::S444, [8, 8]),
     };
-    let (size, labels) = (image.size(), Labels::new(image, encoding, notes)?);
+    let (size, quality) = (image.size(), encoding.quality);
+    let blocks_in_strip = (size.width.div_ceil(block_width) * STRIP_ROWS / block_height) as u16;
+    let labels = Labels::new(image, encoding, notes)?;
 
-    // The header is that of one pixel, with the size put right.
-    let pixel = Encoder::new(&[0; 3][..image.channels()], 1, 1, pixel_format);
-    let mut header =
-        labels.attach(pixel.quality(encoding.quality).subsampling(chroma).force_baseline(true)).encode()?;
-    let frame = find_segment(&header, START_OF_FRAME).context("the encoder wrote no frame")?;
-    header[frame.start + 5..][..4]
-        .copy_from_slice([size.height, size.width].map(|side| (side as u16).to_be_bytes()).as_flattened());
-    let start_of_scan = find_segment(&header, START_OF_SCAN).context("the encoder wrote no scan")?;
-    let [high, low] = ((size.width.div_ceil(8 * across) * STRIP_ROWS / (8 * down)) as u16).to_be_bytes();
-    file.write_all(
-        &[&header[..start_of_scan.start], &[0xff, RESTART_INTERVAL, 0, 4, high, low], &header[start_of_scan]].concat(),
-    )?;
-
-    let scan = Scan::new(&image.color, encoding.quality, [across, down]);
     let encode = |rows: Range<usize>| {
-        let restart = (rows.start / STRIP_ROWS).checked_sub(1).map(|before| [0xff, FIRST_RESTART + (before % 8) as u8]);
-        let mut strip = restart.map_or(Vec::new(), Vec::from);
-        scan.encode(Level::new(), rows, &mut strip);
+        let pixels = super::interleave::<u8>(image, rows.clone());
+        let encoder = Encoder::new(&pixels, size.width, rows.len(), pixel_format);
+        let encoder = encoder.quality(quality).subsampling(chroma).force_baseline(true);
+        let mut strip = if rows.start == 0 { labels.attach(encoder) } else { encoder }.encode()?;
+        strip.truncate(strip.len() - END_OF_IMAGE.len());
+        let scan = find_segment(&strip, START_OF_SCAN).context("the encoder wrote no scan")?;
+        if rows.start == 0 {
+            let frame = find_segment(&strip, START_OF_FRAME).context("the encoder wrote no frame")?;
+            strip[frame.start + 5..][..2].copy_from_slice(&(size.height as u16).to_be_bytes());
+            let [high, low] = blocks_in_strip.to_be_bytes();
+            strip.splice(scan.start..scan.start, [0xff, RESTART_INTERVAL, 0, 4, high, low]);
+        } else {
+            strip.splice(..scan.end, [0xff, FIRST_RESTART + ((rows.start / STRIP_ROWS - 1) % 8) as u8]);
+        }
         Ok(strip)
     };
     super::in_strips(image, encoding, STRIP_ROWS, encode, |strip| Ok(file.write_all(&strip)?))?;
