@@ -11,6 +11,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         reads_what_other_programs_write[Python],
         content_decides_the_format,
         jpeg_gives_libjpegs_very_samples,
+        jpeg_may_sample_chroma_more_finely_than_luma[Python],
         a_large_file_is_read_whole,
         bad_files_name_their_cause,
         huge_sizes_are_refused,
@@ -59,6 +60,17 @@ fn jpeg_gives_libjpegs_very_samples() -> Result<()> {
             let read = io::decode(&file)?.image.to_interleaved::<u8>();
             assert!(read == decompress(&file)?.data, "{width}x{height} at {chroma:?}");
         }
+    }
+    Ok(())
+}
+
+fn jpeg_may_sample_chroma_more_finely_than_luma() -> Result<()> {
+    let (folder, samples) = (Folder::new(), noise(Size::new(37, 21), 3, Sample::U8).to_interleaved::<u8>());
+    for factors in [[(1, 1), (2, 2), (2, 2)], [(2, 1), (1, 2), (1, 1)], [(1, 1), (4, 1), (1, 1)]] {
+        let encoder = libjpeg_turbo_rs::Encoder::new(&samples, 37, 21, libjpeg_turbo_rs::PixelFormat::Rgb);
+        let path = folder.write("odd.jpg", encoder.sampling_factors(factors.into()).encode()?);
+        let expected = numbers(&peer("read.py", [&path])?[0]["values"]);
+        assert!(largest_difference(&values(&io::open(&path)?.image), &expected) < 1e-6, "{factors:?}");
     }
     Ok(())
 }

@@ -157,6 +157,11 @@ def cmyk() -> None:
     ink.save(expect("cmyk-profile.tif", seen, 2 * LEVEL), icc_profile=profile)
     ink.save(expect("cmyk-profile.jpg", seen, 3 * LEVEL), icc_profile=profile, quality=100)
     ink.save(expect("cmyk-plain.jpg", np.asarray(ink.convert("RGB")), 3 * LEVEL), quality=100)
+    for subsampling in [1, 2]:
+        file = io.BytesIO()
+        ink.resize((64, 48)).save(file, "JPEG", subsampling=subsampling)
+        seen = np.asarray(Image.open(file).convert("RGB"))
+        expect(f"cmyk-subsampled-{subsampling}.jpg", seen, 1.5 * LEVEL).write_bytes(file.getvalue())
 
 
 def other_formats() -> None:

@@ -1,6 +1,6 @@
 //! JPEG: baseline, progressive and arithmetic, in grey, colour or CMYK.
 
-mod ycbcr;
+mod planes;
 
 use anyhow::{Result, anyhow, ensure};
 use libjpeg_turbo_rs::{DecodeLimits, Decoder, JpegError, PixelFormat, precision};
@@ -30,11 +30,20 @@ pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
 
     let (image, profile) = if is_deep {
         (deep_samples(bytes, &decoder, size, channels)?.into_image()?, icc.into())
-    } else if let Some(subsampling) = ycbcr::subsampling(&decoder) {
-        (Image::new(ycbcr::to_rgb(&decoder.decode_raw().map_err(explain)?, subsampling)?, None), icc.into())
+    } else if channels == 3 && planes::is_for(&decoder) {
+        (Image::new(planes::decode(decoder)?, None), icc.into())
     } else {
         let mut pixels = Interleaved::<u8>::new(size, channels)?;
-        decoder.decode_image_into(pixels.bytes()).map_err(explain)?;
+        if planes::is_for(&decoder) {
+            let inks = planes::decode(decoder)?;
+            for (y, row) in pixels.samples().chunks_mut(channels * size.width).enumerate() {
+                for ink in 0..channels {
+                    row[ink..].iter_mut().step_by(channels).zip(inks.row(ink, y)).for_each(|(to, &from)| *to = from);
+                }
+            }
+        } else {
+            decoder.decode_image_into(pixels.bytes()).map_err(explain)?;
+        }
         let profile: Profile;
         // Photoshop stores ink inverted, and every other writer follows it.
         (pixels, profile) =
