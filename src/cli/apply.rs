@@ -59,7 +59,7 @@ pub struct Apply {
     /// The page of a TIFF stack to read
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), default_value_t = 1)]
     page: u32,
-    #[arg(long, value_name = "PATTERN", help = format!("The outputs' names in a folder, without extension: {}", NamePattern::HELP))]
+    #[arg(long, value_name = "PATTERN", help = name_help())]
     name: Option<NamePattern>,
     /// Replace outputs that exist. A source is never replaced
     #[arg(long, conflicts_with = "skip_existing")]
@@ -176,4 +176,9 @@ fn color(text: &str) -> Result<[u8; 3]> {
         Ok(Value::Colors(colors)) if colors.len() == 1 => Ok(colors[0]),
         _ => bail!("it is not a colour such as ff8000"),
     }
+}
+
+/// clap prints `{n}` as a line break, unless a change of style stands inside it.
+fn name_help() -> String {
+    format!("The outputs' names in a folder, without extension: {}", NamePattern::HELP.replace("{n}", "{\x1b[0mn}"))
 }

@@ -32,6 +32,7 @@ impl Lut {
             return Err(super::usage(anyhow!("the output's name must end in .{}", cube::EXTENSION)));
         }
         let chain = self.chain.load()?;
+        super::check_destination(&self.output, self.overwrite, &Vec::from_iter(chain.files()))?;
         cube::save(&self.output, &super::engine(device)?.bake(&chain, self.size)?, self.overwrite)?;
         Ok(ExitCode::SUCCESS)
     }

@@ -12,6 +12,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         info_describes_an_image,
         filters_lists_the_whole_registry,
         the_filter_reference_is_current,
+        help_names_every_placeholder,
         wrong_usage_exits_with_2_and_writes_nothing,
         failed_work_exits_with_1_and_stops_nothing_else,
         nothing_is_replaced_unasked,
@@ -34,6 +35,12 @@ fn with_image(sample: Sample) -> Folder {
     let folder = Folder::new();
     folder.save("in.tif", &smooth(Size::new(30, 20), 3, sample));
     folder
+}
+
+fn help_names_every_placeholder() -> Result<()> {
+    let help = Folder::new().run("apply --help", 0).stdout;
+    assert!(["{name}", "{ext}", "{folder}", "{n}"].iter().all(|placeholder| help.contains(placeholder)), "{help}");
+    Ok(())
 }
 
 fn info_describes_an_image() -> Result<()> {

@@ -141,6 +141,9 @@ fn a_chain_of_colours_becomes_a_cube() -> Result<()> {
     assert_eq!(cube::parse(&std::fs::read_to_string(folder.path("look.cube"))?)?.cube.unwrap().size, 33);
     folder.run("lut -o in.png --overwrite", 2);
     folder.run("lut -o other.cube --size 1", 2);
+    let table = std::fs::read(folder.path("look.cube"))?;
+    folder.run("lut -o look.cube -f lut3d:file=look.cube -f invert --overwrite", 2);
+    assert!(std::fs::read(folder.path("look.cube"))? == table, "a table that the chain reads is a source");
     Ok(())
 }
 

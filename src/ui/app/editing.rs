@@ -95,6 +95,7 @@ impl App {
         let (Some(chain), engine) = (self.chain().cloned(), self.exports.engine()) else { return };
         self.errand(move || {
             let path = with_extension(chosen, cube::EXTENSION)?;
+            crate::export::check_destination(&path, true, chain.files())?;
             cube::save(&path, &engine.get()?.bake(&chain, Engine::USUAL_CUBE_SIZE)?, true)?;
             Ok(Action::Inform(format!("Saved {}", text::readable(path))))
         });
