@@ -51,8 +51,8 @@ def gaussian(pixels: Pixels, sigma: float) -> list[Peer]:
     return [opencv(blur), libvips(pixels, theirs)]
 
 
-def reference_chain(scene: Scene) -> list[Peer]:
-    table = opencv_chain.color_table(scene.halation, scene.folder, is_rgb=True)
+def reference_chain(scene: Scene, is_accurate: bool) -> list[Peer]:
+    table = opencv_chain.color_table(scene.halation, scene.folder, is_rgb=True, is_accurate=is_accurate)
     run = partial(opencv_chain.run, scene.pixels("rgb8"), table)
     return [Peer("OpenCV", run, run)]
 
@@ -78,7 +78,9 @@ def rows(scene: Scene) -> Iterator[Row]:
     yield row("resize:scale=0.32", lambda: [libvips(rgb, lambda image, _: image.resize(0.32, gap=0))], 4, margin=4)
     ccoeff = partial(cv2.matchTemplate, scene.pixels("grey8"), scene.pixels("template64"), cv2.TM_CCOEFF_NORMED)
     yield Row("ccoeff, 64 px", "grey8", ["--match", scene.file("template64")], lambda: [opencv(ccoeff, "result")], 1)
+    chain = steps(*REFERENCE_CHAIN)
+    yield Row("the reference chain, beside 16 bits", "rgb8", chain, partial(reference_chain, scene, True), 1)
     # These peers compute something a little different: 8 bits between steps, and summed colour differences.
-    yield Row("the reference chain", "rgb8", steps(*REFERENCE_CHAIN), partial(reference_chain, scene), None)
+    yield Row("the reference chain, beside bytes", "rgb8", chain, partial(reference_chain, scene, False), None)
     bilateral = alone(cv2.bilateralFilter, 9, 3 * 0.05 * 255, 2, borderType=cv2.BORDER_REPLICATE)
     yield Row("bilateral:radius=4", "rgb8", steps("bilateral:radius=4"), bilateral, None)

@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -53,6 +54,11 @@ def convert_by_opencv(path: Path, table: Pixels) -> None:
     cv2.imwrite(f"theirs/{path.name}", image, [cv2.IMWRITE_JPEG_QUALITY, 90])
 
 
+def for_all(convert: Callable[[Path], None], inputs: list[Path]) -> None:
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        list(pool.map(convert, inputs))
+
+
 def main() -> None:
     photo = Image.open(PHOTO)
     photo.save("photo.ppm")
@@ -63,22 +69,18 @@ def main() -> None:
         print(f"{kind} bytes: {Path(f'ours.{kind}').stat().st_size} against {Path(f'theirs.{kind}').stat().st_size}")
 
     write_look(Path())
-    table = opencv_chain.color_table(HALATION, Path())
+
     plain, filtered = (apply(str(PHOTO), "ours.jpg", specs) for specs in ([], REFERENCE_CHAIN))
     print(f"peak MB: {plain} with no steps, {filtered} with the chain")
     for folder in ["in", "theirs"]:
         Path(folder).mkdir()
     inputs = [Path(shutil.copy(PHOTO, f"in/{number}.jpg")) for number in range(COUNT)]
     cv2.setNumThreads(1)
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        race(
-            "batch",
-            max(1, 60 // COUNT),
-            lambda: apply("in", "ours", REFERENCE_CHAIN),
-            lambda: list(pool.map(convert_by_opencv, inputs, [table] * COUNT)),
-        )
-    ours, theirs = (np.asarray(cv2.imread(f"{side}/0.jpg")) for side in ["ours", "theirs"])
-    print(f"the two results differ by {cv2.absdiff(ours, theirs).mean():.2f} levels on average")
+    for name, is_accurate in [("batch, OpenCV on 16 bits", True), ("batch, OpenCV on bytes", False)]:
+        convert = partial(convert_by_opencv, table=opencv_chain.color_table(HALATION, Path(), is_accurate=is_accurate))
+        race(name, max(1, 60 // COUNT), lambda: apply("in", "ours", REFERENCE_CHAIN), partial(for_all, convert, inputs))
+        ours, theirs = (np.asarray(cv2.imread(f"{side}/0.jpg")) for side in ["ours", "theirs"])
+        print(f"the two JPEGs differ by {cv2.absdiff(ours, theirs).mean():.2f} levels on average")
 
 
 if __name__ == "__main__":
