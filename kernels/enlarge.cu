@@ -7,7 +7,6 @@
 const int COLUMNS = 4;
 const int STEP = 4;
 
-
 // An output row's weights, with the gain, and whether it takes a new input row.
 struct alignas(16) Row {
     float weights[TAPS];

@@ -3,8 +3,6 @@
 
 const int ROWS_AT_ONCE = 4;
 
-
-
 // For each two rows of the output: the first input row that they read, how many, and the two weights of each.
 struct Pairs {
     const int2* spans;

@@ -18,8 +18,6 @@ typedef Extreme Fold;
 #endif
 template <class V> using Sums = Folded<V, Fold>;
 
-
-
 template <class Load> DEVICE float4 combined(int count, Load load) {
     float4 result = load(0);
 #pragma unroll 8
