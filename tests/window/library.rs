@@ -13,6 +13,7 @@ crate::trials![
     resting_on_a_preset_tries_it,
     a_preset_is_saved_applied_and_deleted,
     versions_are_flipped_between_and_kept,
+    a_key_straight_after_a_name_is_a_shortcut,
     the_history_list_goes_back_and_forth,
     the_filmstrip_shows_edits_and_switches_images,
     a_long_filmstrip_lays_out_only_what_is_in_view,
@@ -97,6 +98,22 @@ fn versions_are_flipped_between_and_kept() {
     editor.choose("Delete version plain", "Delete");
     let editor = editor.restart("photo.png");
     assert!(!editor.shows("Version plain") && editor.shows("Version négatif"));
+}
+
+fn a_key_straight_after_a_name_is_a_shortcut() {
+    let mut editor = Editor::with_filters(&["invert"]);
+    editor.key(Key::V);
+    editor.type_text("negative");
+    let event =
+        |key, pressed| Event::Key { key, pressed, physical_key: None, repeat: false, modifiers: Modifiers::NONE };
+    for key in [Key::Enter, Key::Slash] {
+        editor.input_mut().events.extend([event(key, true), event(key, false)]);
+        editor.step();
+    }
+    editor.settle();
+    editor.enter("exposure");
+    assert!(editor.shows("Version negative"));
+    assert_eq!(editor.filter_ids(), ["invert", "exposure"]);
 }
 
 fn the_history_list_goes_back_and_forth() {

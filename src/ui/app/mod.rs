@@ -262,6 +262,7 @@ impl eframe::App for App {
     }
 
     fn ui(&mut self, ui: &mut Ui, window: &mut eframe::Frame) {
+        let had_dialog = self.has_dialog();
         let mut actions = Actions::new();
         self.collect(window, &mut actions);
         self.listen(&mut actions);
@@ -279,6 +280,10 @@ impl eframe::App for App {
         // What was on trial may just have been chosen, or given up.
         let trial = trial.filter(|_| actions.is_empty());
         self.perform(actions);
+        if had_dialog && !self.has_dialog() {
+            // Its field would keep the focus for one more frame, and swallow a shortcut.
+            ui.memory_mut(|memory| memory.stop_text_input());
+        }
 
         let is_edited = self.keep_changes();
         self.request_pictures(trial, window);
