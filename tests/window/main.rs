@@ -15,6 +15,8 @@ mod photographer;
 mod real_gpu;
 mod real_inspector;
 mod real_moves;
+mod real_pair;
+mod real_photographer;
 mod real_tools;
 mod real_window;
 mod shell;
@@ -58,14 +60,20 @@ fn main() {
         tools::trials,
     ];
     let lacking = x11::lacking();
-    let real =
-        [real_window::trials(), real_tools::trials(), real_inspector::trials(), real_gpu::trials(), growth::trials()]
-            .into_iter()
-            .flatten()
-            .map(|trial| match &lacking {
-                Some(program) => trial.with_ignored_flag(true).with_kind(format!("needs {program}")),
-                None => trial,
-            });
+    let real = [
+        real_window::trials(),
+        real_tools::trials(),
+        real_photographer::trials(),
+        real_inspector::trials(),
+        real_gpu::trials(),
+        growth::trials(),
+    ]
+    .into_iter()
+    .flatten()
+    .map(|trial| match &lacking {
+        Some(program) => trial.with_ignored_flag(true).with_kind(format!("needs {program}")),
+        None => trial,
+    });
     let all: Vec<Trial> = headless.into_iter().flat_map(|trials| trials()).chain(real).collect();
     libtest_mimic::run(&Arguments::from_args(), all).exit();
 }

@@ -2,13 +2,13 @@
 //! `real_window` lists, and runs as `window real_inspector --nocapture`.
 
 use std::process::Command;
-use std::time::{Duration, Instant};
 
-use eframe::egui::{Key, Pos2, pos2, vec2};
+use eframe::egui::{Key, vec2};
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, PATIENCE, Sandbox, read};
-use crate::real_moves::{add_filter, assert_device, cut, mean};
+use crate::editor::{Editor, Sandbox, read};
+use crate::real_moves::{assert_device, mean};
+use crate::real_pair::Pair;
 use crate::specimen::{BEAD_BOX, Specimen};
 use crate::x11::{Display, Window, binary};
 
@@ -16,56 +16,7 @@ crate::trials![flatten_measure_find_and_export];
 
 const SIDE: usize = 2048;
 
-/// The window, and an editor without one that makes the same moves, and so knows where the controls are.
-struct Pair<'a> {
-    window: Window<'a>,
-    twin: Editor,
-    sandbox: Sandbox,
-}
-
 impl Pair<'_> {
-    /// The twin is always at rest, so the window must be too, or the control may be elsewhere.
-    fn click(&mut self, name: &str) {
-        self.await_stillness();
-        self.window.move_to(self.twin.rect(name).center());
-        self.window.hold_button();
-        self.window.flick_away();
-        self.twin.click(name);
-    }
-
-    /// Makes a move that brings the control `name` up, and waits until the window has painted it.
-    fn bring_up(&mut self, name: &str, action: impl FnOnce(&mut Self)) {
-        let (before, start) = (self.window.pixels(), Instant::now());
-        action(self);
-        let rect = self.twin.rect(name);
-        let area = [rect.left(), rect.top(), rect.width(), rect.height()].map(|points| points as u32);
-        while cut(&self.window.pixels(), area) == cut(&before, area) {
-            assert!(start.elapsed() < PATIENCE, "{name} never came up");
-        }
-    }
-
-    /// Waits until the window has painted all that it has reported. A text cursor blinks more slowly than this looks.
-    fn await_stillness(&mut self) {
-        let (mut before, start) = (self.window.pixels(), Instant::now());
-        loop {
-            std::thread::sleep(Duration::from_millis(120));
-            if std::mem::replace(&mut before, self.window.pixels()) == before {
-                return;
-            }
-            assert!(start.elapsed() < PATIENCE, "the window never came to rest");
-        }
-    }
-
-    fn choose(&mut self, list: &str, option: &str) {
-        self.bring_up(option, |pair| pair.click(list));
-        self.click(option);
-    }
-
-    fn add_filter(&mut self, id: &str) {
-        add_filter(&mut self.window, id);
-        self.twin.add_filter(id);
-    }
-
     fn toggle_inspector(&mut self) {
         let pane = self.window.frame["pane"].clone();
         self.window.key("i");
@@ -73,42 +24,8 @@ impl Pair<'_> {
         self.twin.key(Key::I);
     }
 
-    fn enter_path(&mut self, name: &str) {
-        self.window.key("ctrl+a");
-        self.window.type_text(self.sandbox.path(name).to_str().unwrap());
-        self.window.key("Return");
-        let path = self.twin.sandbox.path(name);
-        self.twin.enter(path);
-    }
-
-    fn choose_file(&mut self, control: &str, name: &str) {
-        self.click(control);
-        self.window.await_event("typing", |_| true);
-        self.enter_path(name);
-    }
-
-    /// Where a point of the image is in the window.
-    fn at(&self, x: f32, y: f32) -> Pos2 {
-        let ([left, top], scale) = (self.window.origin(), self.window.frame["scale"].as_f64().unwrap() as f32);
-        pos2(left as f32, top as f32) + scale * vec2(x, y)
-    }
-
-    fn drag(&mut self, from: Pos2, to: Pos2) {
-        self.window.move_to(from);
-        self.window.hold_button();
-        self.window.move_to(to);
-        self.window.flick_away();
-        let middle = self.twin.rect("Image").center();
-        self.twin.drag(middle, middle + (to - from));
-    }
-
     fn await_reading(&mut self, name: &str, test: impl Fn(&Value) -> bool) -> Value {
         self.window.await_event("readings", |readings| !readings[name].is_null() && test(&readings[name]))[name].clone()
-    }
-
-    fn canvas(&self, name: &str) -> image::RgbImage {
-        let [left, top, width, height] = self.window.pane();
-        cut(&self.window.screenshot(name), [left + width / 4, top + height / 4, width / 2, height / 2])
     }
 }
 

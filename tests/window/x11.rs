@@ -120,9 +120,17 @@ impl<'a> Window<'a> {
     }
 
     /// Waits for an event whose details pass `test`, and returns them.
+    #[track_caller]
     pub fn await_event(&mut self, name: &str, test: impl Fn(&Value) -> bool) -> Value {
         loop {
-            let event = self.trace.recv_timeout(PATIENCE).unwrap_or_else(|cause| panic!("no {name} came: {cause}"));
+            let event = match self.trace.recv_timeout(PATIENCE) {
+                Ok(event) => event,
+                Err(Disconnected) => panic!("the editor ended before any {name} came"),
+                Err(_) => {
+                    self.screenshot("stuck");
+                    panic!("no {name} came")
+                }
+            };
             assert_ne!(event["event"], "error", "{event}");
             if event["details"]["is_final"] == true {
                 self.frame = event["details"].clone();
@@ -134,22 +142,26 @@ impl<'a> Window<'a> {
         }
     }
 
+    #[track_caller]
     pub fn await_notice(&mut self, start: &str) {
         self.await_event("notice", |text| text.as_str().unwrap().starts_with(start));
     }
 
     /// Waits until a new exact frame that passes `test` is on screen.
+    #[track_caller]
     pub fn await_frame(&mut self, test: impl Fn(&Value) -> bool) {
         self.await_event("frame", |frame| frame["is_final"] == true && test(frame));
     }
 
     /// Waits until an edit is made, and its exact frame is on screen.
+    #[track_caller]
     pub fn await_edit(&mut self) {
         let edit = self.await_event("edit", |_| true);
         self.await_generation(&edit);
     }
 
     /// Waits until the exact frame that `event` belongs to, or a later one, is on screen.
+    #[track_caller]
     pub fn await_generation(&mut self, event: &Value) {
         let generation = event["generation"].as_u64();
         if self.frame["generation"].as_u64() < generation {
@@ -181,7 +193,7 @@ impl<'a> Window<'a> {
     }
 
     pub fn type_text(&self, text: &str) {
-        self.display.output("xdotool", ["type", text]);
+        self.display.output("xdotool", ["type", "--", text]);
     }
 
     pub fn move_to(&self, Pos2 { x, y }: Pos2) {

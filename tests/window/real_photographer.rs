@@ -1,0 +1,214 @@
+//! A photographer's work in a real window. It takes the settings that `real_window` lists, and `HALATION_TEST_SHOTS`
+//! for the number of copies of the photo in the folder.
+
+use std::path::Path;
+use std::time::Instant;
+
+use eframe::egui::{Key, Modifiers, vec2};
+use halation::chain::Edits;
+use halation::pixels::Sample;
+
+use crate::editor::{Editor, PATIENCE, Sandbox, read};
+use crate::real_moves::{assert_device, mean, photo};
+use crate::real_pair::Pair;
+use crate::x11::{Display, Window, setting};
+
+crate::trials![a_shoot_gets_one_look];
+
+const LOOK: &str = "LUT_1D_SIZE 2\n0 0 0\n1 1 0.5\n";
+const STEPS: [&str; 8] = ["white_balance", "exposure", "curves", "lut3d", "unsharp", "straighten", "crop", "exposure"];
+
+fn a_shoot_gets_one_look() {
+    let (display, sandbox, twin) = (Display::new(), Sandbox::new(), Sandbox::new());
+    let count = setting("SHOTS").map_or(3, |count| count.parse().unwrap());
+    let (first, shots) = (photo(&sandbox), Vec::from_iter((0..count).map(|number| format!("{number:02}.jpg"))));
+    let original = std::fs::read(&first).unwrap();
+    std::fs::remove_file(first).unwrap();
+    for name in &shots {
+        std::fs::write(sandbox.path(name), &original).unwrap();
+        std::fs::write(twin.path(name), include_bytes!("../../assets/sample.jpg")).unwrap();
+    }
+    let window = Window::open(&display, &sandbox, &sandbox.path(""), 1.0);
+    assert_device(&window);
+    assert_eq!(sandbox.path("").read_dir().unwrap().count(), count, "looking creates no file");
+    let open_twin = |window: &Window| Editor::open_on(window.size(), &twin, &[twin.path("")]);
+    let mut pair = Pair { twin: open_twin(&window), window, sandbox };
+
+    give_a_look(&mut pair);
+    frame_and_darken_the_sky(&mut pair);
+    let colour = keep_versions(&mut pair);
+    reorder_and_paste(&mut pair, &shots[count - 1]);
+
+    // Dropping the window sends SIGKILL.
+    let Pair { window, twin, sandbox } = pair;
+    drop((window, twin));
+    let window = Window::open(&display, &sandbox, &sandbox.path(""), 1.0);
+    let mut pair = Pair { twin: open_twin(&window), window, sandbox };
+    assert!(pair.canvas("shoot-reopened") == colour, "the edits are back");
+    export(&mut pair, &shots);
+    assert_device(&pair.window);
+    assert!(shots.iter().all(|name| std::fs::read(pair.sandbox.path(name)).unwrap() == original));
+    pair.window.quit();
+}
+
+impl Pair<'_> {
+    /// Drags between two points, given as shares of the image's sides.
+    fn drag_across(&mut self, from: [f32; 2], to: [f32; 2]) {
+        self.await_stillness();
+        let side = |axis: usize| self.window.frame["size"][axis].as_f64().unwrap() as f32;
+        let [from, to] = [from, to].map(|[x, y]| self.at(x * side(0), y * side(1)));
+        self.drag(from, to);
+    }
+
+    /// The canvas grows as the tool's bar goes, so this waits for a frame that is centred in the larger one.
+    fn close_tool(&mut self) {
+        let number = |value: &serde_json::Value| value.as_f64().unwrap();
+        let smaller = number(&self.window.frame["pane"][3]);
+        self.key("Return", Key::Enter);
+        self.window.await_frame(|frame| {
+            let height = 2.0 * number(&frame["origin"][1]) + number(&frame["scale"]) * number(&frame["size"][1]);
+            number(&frame["pane"][3]) > smaller && (height - number(&frame["pane"][3])).abs() <= 1.0
+        });
+    }
+
+    /// Waits until the sidecar of `shot` has these filters.
+    fn await_saved(&self, shot: &str, filters: &[&str]) {
+        let (path, start) = (self.sandbox.path(format!("{shot}.halation.toml")), Instant::now());
+        let saved = |path: &Path| {
+            let steps = Edits::load(path).unwrap_or_default().chain.steps;
+            Vec::from_iter(steps.iter().map(|step| step.settings.filter().id))
+        };
+        while saved(&path) != filters {
+            assert!(start.elapsed() < PATIENCE, "{shot} has {:?}", saved(&path));
+            std::thread::yield_now();
+        }
+    }
+}
+
+fn give_a_look(pair: &mut Pair) {
+    pair.add_filter("exposure");
+    pair.fill("EV value", "0,3");
+    pair.window.await_edit();
+    pair.click("Step 1: Exposure");
+    pair.key("w", Key::W);
+    pair.window.await_frame(|frame| frame["filters"] == 2);
+    let before = pair.canvas("shoot-exposed");
+    pair.drag_across([0.5, 0.9], [0.5, 0.9]);
+    pair.window.await_edit();
+    pair.close_tool();
+    assert!(pair.canvas("shoot-balanced") != before);
+    pair.click("Step 1: White balance");
+
+    pair.add_filter("curves");
+    pair.click("Step 3: Curves");
+    for sandbox in [&pair.sandbox, &pair.twin.sandbox] {
+        std::fs::write(sandbox.path("look.cube"), LOOK).unwrap();
+    }
+    let blue = |pair: &Pair, name| pair.canvas(name).pixels().map(|pixel| f64::from(pixel[2])).sum::<f64>();
+    let plain = blue(pair, "shoot-curves");
+    pair.add_filter("lut3d");
+    pair.choose_file("Choose File", "look.cube");
+    pair.window.await_edit();
+    pair.click("Blend and mask 3D LUT");
+    pair.fill("Opacity value", "60");
+    pair.window.await_edit();
+    assert!((blue(pair, "shoot-look") / plain - 0.7).abs() < 0.02, "60% of a look that halves blue");
+    pair.click("Step 4: 3D LUT");
+    pair.add_filter("unsharp");
+    pair.click("Step 5: Unsharp mask");
+}
+
+fn frame_and_darken_the_sky(pair: &mut Pair) {
+    pair.key("r", Key::R);
+    pair.window.await_frame(|frame| frame["filters"] == 6);
+    pair.drag_across([0.2, 0.49], [0.8, 0.51]);
+    pair.window.await_edit();
+    pair.key("c", Key::C);
+    pair.window.await_frame(|frame| frame["filters"] == 7);
+    pair.click("4:5");
+    pair.close_tool();
+    assert!(pair.window.frame["size"][0].as_u64() < pair.window.frame["size"][1].as_u64());
+    ["Step 6: Straighten", "Step 7: Crop"].into_iter().for_each(|step| pair.click(step));
+
+    let bright = mean(&pair.canvas("shoot-framed"));
+    pair.add_filter("exposure");
+    pair.fill("EV value", "-1.5");
+    pair.window.await_edit();
+    let dark = mean(&pair.canvas("shoot-darkened"));
+    pair.click("Blend and mask Exposure");
+    pair.click("Add a linear gradient");
+    pair.window.await_edit();
+    pair.drag_across([0.3, 0.3], [0.3, 0.7]);
+    pair.window.await_edit();
+    pair.close_tool();
+    pair.click("Step 8: Exposure");
+    assert!((dark + 1.0..bright - 1.0).contains(&mean(&pair.canvas("shoot-masked"))));
+    pair.await_saved("00.jpg", &STEPS);
+}
+
+/// Leaves the colour version on the canvas, and returns its picture.
+fn keep_versions(pair: &mut Pair) -> image::RgbImage {
+    let colour = pair.canvas("shoot-colour");
+    pair.enter(|pair| pair.key("v", Key::V), "colour");
+    pair.add_filter("black_and_white");
+    pair.enter(|pair| pair.key("v", Key::V), "mono");
+    pair.await_stillness();
+    assert!(pair.canvas("shoot-mono") != colour);
+    pair.click("Version colour");
+    pair.window.await_frame(|frame| frame["filters"] == STEPS.len());
+    assert!(pair.canvas("shoot-colour") == colour);
+    colour
+}
+
+fn reorder_and_paste(pair: &mut Pair, last: &str) {
+    let [from, to] =
+        ["Step 5: Unsharp mask", "Step 3: Curves"].map(|name| pair.twin.rect(name).left_center() + vec2(40.0, -4.0));
+    pair.window.move_to(from);
+    pair.window.hold_button();
+    for point in [from.lerp(to, 0.5), to] {
+        pair.window.move_to(point);
+        pair.await_stillness();
+    }
+    pair.window.flick_away();
+    let mut reordered = STEPS;
+    reordered[2..5].rotate_right(1);
+    pair.await_saved("00.jpg", &reordered);
+    pair.window.key("ctrl+z");
+    pair.await_saved("00.jpg", &STEPS);
+
+    pair.window.key("ctrl+c");
+    pair.window.await_notice("Copied 8 filters");
+    pair.window.key("ctrl+a");
+    let unframed = [&STEPS[..5], &STEPS[7..]].concat();
+    for (key, filters) in [("ctrl+shift+v", &unframed[..]), ("ctrl+z", &[]), ("ctrl+y", &unframed)] {
+        pair.window.key(key);
+        pair.await_saved(last, filters);
+    }
+    pair.await_saved("00.jpg", &STEPS);
+}
+
+fn export(pair: &mut Pair, shots: &[String]) {
+    pair.window.key("ctrl+shift+e");
+    pair.twin.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::E);
+    pair.window.await_event("dry run", |count| count == shots.len());
+    pair.click("Limit the long edge");
+    pair.fill("Long edge", "512");
+    pair.choose("Colour space", "Convert to sRGB");
+    pair.choose("Metadata", "Keep all but GPS");
+    pair.await_stillness();
+    pair.window.screenshot("shoot-batch");
+    pair.window.key("ctrl+Return");
+    pair.twin.key(Key::Escape);
+    pair.window.await_notice(&format!("Batch finished: {} written", shots.len()));
+    let small = read(pair.sandbox.path("exported/00.jpg")).size();
+    assert!(small.height == 512 && (5 * small.width).abs_diff(4 * 512) <= 5);
+
+    pair.window.key("ctrl+e");
+    pair.twin.ctrl(Key::E);
+    pair.choose("Format", "TIFF");
+    pair.choose("Depth", "16-bit");
+    pair.click("File");
+    pair.enter_path("full.tif");
+    pair.window.await_notice("Exported");
+    assert_eq!(read(pair.sandbox.path("full.tif")).sample(), Sample::U16);
+}
