@@ -9,7 +9,7 @@ use crate::pixels::{Sample, Size};
 use crate::plan::{Tap, Taps, Window};
 use crate::{vectorized, with_primitive};
 
-pub type Chunk = [f32; CHUNK];
+type Chunk = [f32; CHUNK];
 
 /// `out[x]` is the sum of `weights[i] * rows[i][x]`. All are padded.
 pub fn weighted_sum(level: Level, rows: &[&[f32]], weights: &[f32], out: &mut [f32]) {
@@ -60,7 +60,7 @@ fn add_weighted<S: Simd>(simd: S, sums: &mut [f32x16<S>; CHUNK / 16], samples: &
 }
 
 #[inline(always)]
-pub fn store<S: Simd>(sums: [f32x16<S>; CHUNK / 16], out: &mut Chunk) {
+fn store<S: Simd>(sums: [f32x16<S>; CHUNK / 16], out: &mut Chunk) {
     for (sum, out) in sums.iter().zip(out.as_chunks_mut().0) {
         sum.store_array(out);
     }

@@ -2,6 +2,7 @@
 
 use fearless_simd::{Level, prelude::*};
 
+use super::finish::RowWriter;
 use crate::pixels::{Primitive, Sample};
 use crate::vectorized;
 
@@ -46,6 +47,7 @@ lanes!(u8: u8s u8::wrapping_add, u16: u16s u16::wrapping_add, f32: f32s std::ops
 
 /// A `Reduce` that is known when compiling.
 pub trait Join {
+    const IS_SUM: bool = false;
     fn samples<T: Lane>(a: T, b: T) -> T;
     fn vectors<S: Simd, T: Lane>(a: T::Vector<S>, b: T::Vector<S>) -> T::Vector<S>;
 }
@@ -53,6 +55,7 @@ pub trait Join {
 pub struct Sum;
 
 impl Join for Sum {
+    const IS_SUM: bool = true;
     #[inline(always)]
     fn samples<T: Lane>(a: T, b: T) -> T {
         a.plus(b)
@@ -92,68 +95,126 @@ pub fn piece_and_unit<T: Lane>(level: Level) -> [usize; 2] {
 /// Fills `rest`, as far as it goes, with the windows of `across % unit` samples, unless that is 0. If `across` is
 /// `unit` or more, `units` gets the spans of that length. `row` is a whole number of pieces.
 pub fn double<T: Lane, J: Join>(level: Level, row: &[T], across: usize, units: &mut [T], rest: &mut [T]) {
-    vectorized!(level, simd => sweep::<_, T, J>(simd, row, across, units, rest));
+    #[inline(always)]
+    fn stored<S: Simd, T: Lane, J: Join>(simd: S, row: &[T], across: usize, units: &mut [T], rest: &mut [T]) {
+        sweep::<S, T, J>(
+            simd,
+            row,
+            across,
+            units,
+            #[inline(always)]
+            |x, piece| {
+                let out = rest.get_mut(x..).unwrap_or_default();
+                if let Some(out) = out.get_mut(..VECTORS * T::Vector::<S>::LEN) {
+                    store::<S, T>(piece, out);
+                } else if !out.is_empty() {
+                    out.copy_from_slice(&samples::<S, T>(piece)[..out.len()]);
+                }
+            },
+        );
+    }
+    vectorized!(level, simd => stored::<_, T, J>(simd, row, across, units, rest));
 }
 
+/// [`double`] for sums of floats in an odd width below the unit, which each have a loop without branches on digits.
+pub fn sum_floats(level: Level, row: &[f32], across: usize, out: &mut RowWriter) {
+    #[inline(always)]
+    fn finished<S: Simd>(simd: S, row: &[f32], across: usize, mut out: RowWriter) {
+        sweep::<S, f32, Sum>(
+            simd,
+            row,
+            across,
+            &mut [],
+            #[inline(always)]
+            |x, piece| {
+                out.write_inline(simd, x, &samples::<S, f32>(piece)[..VECTORS * S::f32s::LEN]);
+            },
+        );
+    }
+    macro_rules! by_width {
+        ($($width:literal)*) => {
+            match across {
+                $($width => vectorized!(level, simd => finished(simd, row, $width, out.reborrow())),)*
+                _ => unreachable!("{across} is even, or no less than the unit"),
+            }
+        };
+    }
+    by_width!(1 3 5 7 9 11 13 15 17 19 21 23 25 27 29 31);
+}
+
+/// Hands `take` each piece of the windows of `across % unit` samples, with its column.
 #[inline(always)]
-fn sweep<S: Simd, T: Lane, J: Join>(simd: S, row: &[T], across: usize, units: &mut [T], rest: &mut [T]) {
+fn sweep<S: Simd, T: Lane, J: Join>(
+    simd: S,
+    row: &[T],
+    across: usize,
+    units: &mut [T],
+    mut take: impl FnMut(usize, Piece<S, T>),
+) {
     let (lanes, zero) = (T::Vector::<S>::LEN, T::Vector::<S>::splat(simd, T::default()));
     // From right to left, so that each step finds the next vector where the last piece left it.
     let [mut next_spans, mut next_rests] = [[zero; DIGITS]; 2];
     for (index, piece) in row.chunks_exact(VECTORS * lanes).enumerate().rev() {
-        let [mut spans, mut rests] = [[zero; VECTORS]; 2];
-        for (span, samples) in spans.iter_mut().zip(piece.chunks_exact(lanes)) {
-            *span = T::Vector::<S>::from_slice(simd, samples);
-        }
+        let (mut spans, mut rests) = (loaded::<S, T>(simd, piece), [zero; VECTORS]);
         macro_rules! digits {
             ($($digit:literal)*) => {$(
                 if 1 << $digit <= lanes {
                     if across.trailing_zeros() == $digit {
                         rests = spans;
                     } else if across >> $digit & 1 == 1 {
-                        rests = joined::<S, T, J, { 1 << $digit }>(spans, rests, &mut next_rests[$digit]);
+                        rests = joined::<S, T, J>(spans, slid::<S, T, { 1 << $digit }>(rests, &mut next_rests[$digit]));
                     }
                     if across >> $digit > 1 {
-                        spans = joined::<S, T, J, { 1 << $digit }>(spans, spans, &mut next_spans[$digit]);
+                        spans = joined::<S, T, J>(spans, slid::<S, T, { 1 << $digit }>(spans, &mut next_spans[$digit]));
                     }
                 }
             )*};
         }
         digits!(0 1 2 3 4);
         if across >= (2 * lanes).min(1 << DIGITS) {
-            for (span, samples) in
-                spans.iter().zip(units[index * VECTORS * lanes..][..VECTORS * lanes].chunks_exact_mut(lanes))
-            {
-                span.store_slice(samples);
-            }
+            store::<S, T>(spans, &mut units[index * VECTORS * lanes..][..VECTORS * lanes]);
         }
-        let out = rest.get_mut(index * VECTORS * lanes..).unwrap_or_default();
-        if let Some(out) = out.get_mut(..VECTORS * lanes) {
-            for (rest, out) in rests.iter().zip(out.chunks_exact_mut(lanes)) {
-                rest.store_slice(out);
-            }
-        } else if !out.is_empty() {
-            let mut whole = [T::default(); VECTORS * MOST_LANES];
-            for (rest, out) in rests.iter().zip(whole.chunks_exact_mut(lanes)) {
-                rest.store_slice(out);
-            }
-            out.copy_from_slice(&whole[..out.len()]);
-        }
+        take(index * VECTORS * lanes, rests);
     }
 }
 
-/// Joins `near` with what lies `SHIFT` samples on in `far`, which `next` continues.
+type Piece<S, T> = [<T as Lane>::Vector<S>; VECTORS];
+
 #[inline(always)]
-fn joined<S: Simd, T: Lane, J: Join, const SHIFT: usize>(
-    near: [T::Vector<S>; VECTORS],
-    far: [T::Vector<S>; VECTORS],
-    next: &mut T::Vector<S>,
-) -> [T::Vector<S>; VECTORS] {
-    let ([a, b, c, d], e) = (far, std::mem::replace(next, far[0]));
-    [
-        J::vectors::<S, T>(near[0], a.slide::<SHIFT>(b)),
-        J::vectors::<S, T>(near[1], b.slide::<SHIFT>(c)),
-        J::vectors::<S, T>(near[2], c.slide::<SHIFT>(d)),
-        J::vectors::<S, T>(near[3], d.slide::<SHIFT>(e)),
-    ]
+fn loaded<S: Simd, T: Lane>(simd: S, samples: &[T]) -> Piece<S, T> {
+    let mut piece = [T::Vector::<S>::splat(simd, T::default()); VECTORS];
+    for (vector, samples) in piece.iter_mut().zip(samples.chunks_exact(T::Vector::<S>::LEN)) {
+        *vector = T::Vector::<S>::from_slice(simd, samples);
+    }
+    piece
+}
+
+#[inline(always)]
+fn store<S: Simd, T: Lane>(piece: Piece<S, T>, samples: &mut [T]) {
+    for (vector, samples) in piece.iter().zip(samples.chunks_exact_mut(T::Vector::<S>::LEN)) {
+        vector.store_slice(samples);
+    }
+}
+
+/// With room for the longest piece.
+#[inline(always)]
+fn samples<S: Simd, T: Lane>(piece: Piece<S, T>) -> [T; VECTORS * MOST_LANES] {
+    let mut samples = [T::default(); VECTORS * MOST_LANES];
+    store::<S, T>(piece, &mut samples);
+    samples
+}
+
+/// What lies `SHIFT` samples on in a piece, which `next` continues.
+#[inline(always)]
+fn slid<S: Simd, T: Lane, const SHIFT: usize>([a, b, c, d]: Piece<S, T>, next: &mut T::Vector<S>) -> Piece<S, T> {
+    let e = std::mem::replace(next, a);
+    [a.slide::<SHIFT>(b), b.slide::<SHIFT>(c), c.slide::<SHIFT>(d), d.slide::<SHIFT>(e)]
+}
+
+#[inline(always)]
+fn joined<S: Simd, T: Lane, J: Join>(mut near: Piece<S, T>, far: Piece<S, T>) -> Piece<S, T> {
+    for (near, far) in near.iter_mut().zip(far) {
+        *near = J::vectors::<S, T>(*near, far);
+    }
+    near
 }

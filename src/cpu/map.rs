@@ -4,7 +4,7 @@ use fearless_simd::{Level, prelude::*, u8x64};
 
 use super::rows::{Input, Output};
 use crate::expr::{BLOCK, ByteTable, Load, Machine, Program};
-use crate::pixels::{Primitive, Rect, Sample, look_up_codes};
+use crate::pixels::{CodeTable, Primitive, Rect, Sample};
 use crate::plan::{Reduce, Reduction};
 use crate::{vectorized, with_primitive};
 
@@ -90,9 +90,9 @@ fn shuffle<S: Simd>(simd: S, table: &[u8], codes: &[u8], out: &mut [u8]) -> usiz
     if S::u8s::LEN < 64 {
         return 0;
     }
-    let table = table.as_chunks().0[0];
+    let table = CodeTable::new(simd, &table.as_chunks().0[0]);
     for (out, codes) in out.as_chunks_mut().0.iter_mut().zip(codes.as_chunks().0) {
-        look_up_codes(simd, &table, u8x64::load_array_ref(simd, codes)).store_array(out);
+        table.at(u8x64::load_array_ref(simd, codes)).store_array(out);
     }
     out.len() / 64 * 64
 }

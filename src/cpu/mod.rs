@@ -5,6 +5,7 @@ mod copy;
 mod correlate;
 mod count;
 mod doubling;
+mod finish;
 mod frame;
 mod map;
 mod moments;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 use fearless_simd::Level;
 
+use super::finish::RowWriter;
 use crate::pixels::{Planes, Primitive, Rect, Sample, prefetch};
 use crate::plan::{Border, Finish};
 use crate::{vectorized, with_primitive};
@@ -266,56 +267,26 @@ impl<'a, 't> Output<'a, 't> {
         }
     }
 
+    /// Row `y` from column `x` on.
+    #[inline(always)]
+    pub fn writer(&mut self, plane: usize, [x, y]: [usize; 2]) -> RowWriter<'_> {
+        let at = [self.area.left + x as i64, self.area.top + y as i64];
+        let base = self.base.map(|base| (base.sample(), base.bytes_from(plane % base.plane_count(), at)));
+        let (level, sample, factors, divides) = (self.level, self.sample(), self.factors, self.divides);
+        RowWriter {
+            out: &mut self.row(plane, y)[x * sample.bytes()..],
+            sample,
+            base,
+            factors,
+            divides,
+            is_plain: base.is_none() && factors[1..] == [1.0, 0.0],
+            level,
+        }
+    }
+
     /// Finishes and stores as many of `values` as fit from column `x` on.
-    pub fn store<V: Primitive>(&mut self, plane: usize, [x, y]: [usize; 2], values: &[V]) {
-        let (level, [weight, gain, offset], is_kept) = (self.level, self.factors, self.keeps::<V>());
-        let divides = self.divides;
-        self.prefetch_below(plane, [x, y], values.len());
-        let base = self.base.map(|base| {
-            (
-                base.sample(),
-                base.bytes_from(plane % base.plane_count(), [self.area.left + x as i64, self.area.top + y as i64]),
-            )
-        });
-        with_primitive!(self.sample(), T => {
-            let out = &mut self.row::<T>(plane, y)[x..];
-            match base {
-                None if is_kept => {
-                    let length = out.len().min(values.len());
-                    out[..length].copy_from_slice(bytemuck::cast_slice(&values[..length]));
-                }
-                None => vectorized!(level, _ => finish(out, values, gain, offset)),
-                Some((_, bytes)) if divides => vectorized!(level, _ => divide(out, values, bytemuck::cast_slice(bytes), gain)),
-                Some((sample, bytes)) => with_primitive!(sample, B => {
-                    vectorized!(level, _ => finish_over::<T, V, B>(out, values, bytemuck::cast_slice(bytes), [weight, gain, offset]));
-                }),
-            }
-        });
-    }
-}
-
-#[inline(always)]
-fn finish<T: Primitive, V: Primitive>(out: &mut [T], values: &[V], gain: f32, offset: f32) {
-    for (out, &value) in out.iter_mut().zip(values) {
-        *out = T::from_raw(value.into() * gain + offset);
-    }
-}
-
-#[inline(always)]
-fn divide<T: Primitive, V: Primitive>(out: &mut [T], values: &[V], divisors: &[f32], gain: f32) {
-    for ((out, &value), &divisor) in out.iter_mut().zip(values).zip(divisors) {
-        *out = T::from_raw(if divisor == 0.0 { 0.0 } else { value.into() * gain / divisor });
-    }
-}
-
-#[inline(always)]
-fn finish_over<T: Primitive, V: Primitive, B: Primitive>(
-    out: &mut [T],
-    values: &[V],
-    base: &[B],
-    [weight, gain, offset]: [f32; 3],
-) {
-    for ((out, &value), &base) in out.iter_mut().zip(values).zip(base) {
-        *out = T::from_raw(base.into() * weight + (value.into() * gain + offset));
+    pub fn store<V: Primitive>(&mut self, plane: usize, at: [usize; 2], values: &[V]) {
+        self.prefetch_below(plane, at, values.len());
+        self.writer(plane, at).write(0, values);
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 use fearless_simd::Level;
 
-use super::doubling::{Extreme, Join, Lane, Sum, double, piece_and_unit};
+use super::doubling::{Extreme, Join, Lane, Sum, double, piece_and_unit, sum_floats};
 use super::rows::{CHUNK, Input, Output, Scratch, padded};
 use crate::pixels::{Primitive, Rect, Sample};
 use crate::plan::{Border, Reduce, Window};
@@ -21,11 +21,16 @@ const MOST_PARTS: usize = DIRECT + 3 * 9;
 struct Loops<T> {
     fold: Fold<T>,
     double: fn(Level, &[T], usize, &mut [T], &mut [T]),
+    sums_floats: bool,
 }
 
 impl<T: Lane> Loops<T> {
     fn of<J: Join>() -> Self {
-        Self { fold: |level, rows, out| fold(level, rows, out, J::samples), double: double::<T, J> }
+        Self {
+            fold: |level, rows, out| fold(level, rows, out, J::samples),
+            double: double::<T, J>,
+            sums_floats: J::IS_SUM && T::SAMPLE == Sample::F32,
+        }
     }
 }
 
@@ -280,11 +285,15 @@ impl<T: Lane> AlongRow<T> {
         samples[given.end..covered.end].fill(last);
 
         let (level, is_kept) = (output.level, output.keeps::<T>());
-        if is_kept {
+        let Self { across, unit, loops: Loops { fold, double, sums_floats }, .. } = *self;
+        let is_fused = sums_floats && across < unit && across % 2 == 1;
+        if is_kept || is_fused {
             output.prefetch_below(plane, [0, y], output.width);
         }
-        let Self { across, unit, loops: Loops { fold, double }, .. } = *self;
         let (samples, spans) = (&samples[self.pieces.clone()], self.spans[0].row_mut(0));
+        if is_fused {
+            return sum_floats(level, bytemuck::cast_slice(samples), across, &mut output.writer(plane, [0, y]));
+        }
         if across < unit && is_kept {
             return double(level, samples, across, spans, output.row(plane, y));
         }

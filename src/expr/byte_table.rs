@@ -1,8 +1,8 @@
 //! Looks up floats by 8-bit codes.
 
-use fearless_simd::{f32x16, prelude::*, u8x64, u16x32};
+use fearless_simd::{f32x16, prelude::*, u8x64};
 
-use crate::pixels::look_up_codes;
+use crate::pixels::{CodeTable, places, transposed_fours};
 
 #[repr(C, align(64))]
 pub struct ByteTable {
@@ -21,14 +21,16 @@ impl ByteTable {
     pub fn look_up<S: Simd>(&self, simd: S, codes: &[u8], out: &mut [f32], count: usize) {
         // Shuffles pay where a table of bytes fits in four registers.
         let chunks = if S::u8s::LEN < 64 { 0 } else { codes.len().min(out.len()) / 64 };
+        // The codes are dealt out as the transposition will collect them.
+        let order = (places(simd) >> 2) | ((places(simd) & 3) << 4);
+        let [a, b, c, d] = &self.bytes;
+        let [a, b, c, d] =
+            [CodeTable::new(simd, a), CodeTable::new(simd, b), CodeTable::new(simd, c), CodeTable::new(simd, d)];
         for (out, codes) in out.as_chunks_mut::<64>().0.iter_mut().zip(codes.as_chunks().0).take(chunks) {
-            let (codes, [a, b, c, d]) = (u8x64::load_array_ref(simd, codes), &self.bytes);
-            let low = look_up_codes(simd, a, codes).interleave(look_up_codes(simd, b, codes));
-            let high = look_up_codes(simd, c, codes).interleave(look_up_codes(simd, d, codes));
-            for (out, (low, high)) in out.chunks_exact_mut(32).zip([(low.0, high.0), (low.1, high.1)]) {
-                let (first, second) = low.bitcast::<u16x32<S>>().interleave(high.bitcast::<u16x32<S>>());
-                first.bitcast::<f32x16<S>>().store_slice(&mut out[..16]);
-                second.bitcast::<f32x16<S>>().store_slice(&mut out[16..]);
+            let codes = u8x64::load_array_ref(simd, codes).swizzle_dyn(order);
+            let bytes = [a.at(codes), b.at(codes), c.at(codes), d.at(codes)];
+            for (out, values) in out.as_chunks_mut().0.iter_mut().zip(transposed_fours::<S, 1>(simd, bytes)) {
+                values.bitcast::<f32x16<S>>().store_array(out);
             }
         }
         if 64 * chunks < count {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
 
-use super::registers::{GROUPS, Group, LANES, RUN, Shared, by_column, four};
+use super::registers::{GROUPS, Group, LANES, RUN, Shared, beside_rows, by_column, four};
 use super::term::Term;
 use super::{Float, Table};
 
@@ -58,7 +58,7 @@ impl Cube {
     }
 }
 
-/// The `N` corners of a cell that count: how far each lies from the first, and its weight.
+/// The `N` corners of a cell that count, from the first to the farthest: how far each lies from the first, and its weight.
 trait Corners<const N: usize> {
     fn of<S: Simd>(simd: S, fractions: [f32x16<S>; 3], strides: [u32x16<S>; 3]) -> [(u32x16<S>, f32x16<S>); N];
 }
@@ -112,12 +112,34 @@ fn blend<S: Simd, C: Corners<N>, const N: usize>(
     assert!(size >= 2 && entries.len() == size.pow(3) && size_of_val(entries) < 1 << 32);
     let bytes = |entries: usize| u32x16::splat(simd, (entries * size_of::<[f32; 4]>()) as u32);
     let strides = [bytes(1), bytes(size), bytes(size * size)];
+    let far_corner = &entries[1 + size + size * size..];
     let last_cell = u32x16::splat(simd, (entries.len() - 2 - size - size * size) as u32);
 
-    // The offsets pass through memory, well ahead of the loads that wait for them.
-    let mut corners = [[[Group([0; LANES]); 2]; N]; RUN];
-    for top in (0..groups.min(GROUPS)).step_by(RUN) {
-        for (group, corners) in (top..).zip(&mut corners) {
+    // A group's corners are found well ahead of the loads that wait for them, while an earlier group's loads run.
+    let mut pending = [[[Group([0; LANES]); 2]; N]; RUN];
+    let groups = groups.min(GROUPS);
+    for group in 0..groups + RUN {
+        let corners = &mut pending[group % RUN];
+        if let Some(group) = group.checked_sub(RUN) {
+            // Each quarter of a vector is one pixel's entry.
+            let mut sums = [f32x16::splat(simd, 0.0); 4];
+            for first in 0..4 {
+                let mut sum = f32x16::splat(simd, 0.0);
+                for (corner, [offsets, weights]) in corners.iter().enumerate() {
+                    let weights: f32x16<S> = u32x16::load_array_ref(simd, &weights.0).bitcast();
+                    let (start, offsets) =
+                        if corner == N - 1 { (far_corner, &corners[0][0]) } else { (entries, offsets) };
+                    // SAFETY: the cell is at most the last, and no corner lies beyond its own cell.
+                    let entry = |pixel: usize| unsafe { &*start.as_ptr().byte_add(offsets.0[pixel] as usize) };
+                    sum = four(simd, entry, first).mul_add(beside_rows(simd, weights, first), sum);
+                }
+                sums = [sums[1], sums[2], sums[3], sum];
+            }
+            for (out, values) in out.iter().zip(by_column(simd, sums)) {
+                out[group].set(Group(values.to_array()));
+            }
+        }
+        if group < groups {
             let (mut first, mut fractions) = (f32x16::splat(simd, 0.0), [f32x16::splat(simd, 0.0); 3]);
             for axis in (0..3).rev() {
                 let position: f32x16<S> = u32x16::load_array(simd, positions[axis][group].get().0).bitcast();
@@ -127,26 +149,6 @@ fn blend<S: Simd, C: Corners<N>, const N: usize>(
             let first = first.to_int::<i32x16<S>>().cast_unsigned().min(last_cell) << 4;
             for (corner, (offset, weight)) in corners.iter_mut().zip(C::of(simd, fractions, strides)) {
                 *corner = [Group((first + offset).to_array()), Group(weight.to_bits().to_array())];
-            }
-        }
-        for (group, corners) in (top..).zip(&corners) {
-            // Each quarter of a vector is one pixel's entry.
-            let mut sums = [f32x16::splat(simd, 0.0); 4];
-            for [offsets, weights] in corners {
-                let weights: f32x16<S> = u32x16::load_array_ref(simd, &weights.0).bitcast();
-                let (low, high) = weights.interleave(weights);
-                let (low, high) = (low.interleave(low), high.interleave(high));
-                // SAFETY: `first` is at most the last cell's, and no corner lies beyond its own cell.
-                let entry = |pixel: usize| unsafe { &*entries.as_ptr().byte_add(offsets.0[pixel] as usize) };
-                sums = [
-                    four(simd, entry, 0).mul_add(low.0, sums[0]),
-                    four(simd, entry, 4).mul_add(low.1, sums[1]),
-                    four(simd, entry, 8).mul_add(high.0, sums[2]),
-                    four(simd, entry, 12).mul_add(high.1, sums[3]),
-                ];
-            }
-            for (out, values) in out.iter().zip(by_column(sums)) {
-                out[group].set(Group(values.to_bits().to_array()));
             }
         }
     }

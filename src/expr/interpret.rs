@@ -28,7 +28,7 @@ impl<'a> Machine<'a> {
     /// Computes up to [`BLOCK`] pixels from `first` on. `samples` gives a plane's bytes from the first of them on.
     pub fn run<'s>(&mut self, first: [i64; 2], count: usize, samples: &dyn Fn(Load) -> &'s [u8]) {
         vectorized!(self.level, simd => for (step, result) in &self.schedule.steps {
-            run_step(simd, step, *result, &mut self.memory, first, count, samples);
+            run_step(simd, step, *result, &mut self.memory, &first, count, samples);
         });
     }
 
@@ -43,7 +43,7 @@ fn run_step<'s, S: Simd>(
     step: &Step,
     result: Place,
     memory: &mut [Register],
-    first: [i64; 2],
+    first: &[i64; 2],
     count: usize,
     samples: &dyn Fn(Load) -> &'s [u8],
 ) {
@@ -76,11 +76,11 @@ fn run_step<'s, S: Simd>(
             let out = lanes::<u32>(&mut memory[result]).iter_mut().zip(0..);
             out.for_each(|(out, x)| *out = first[axis] as u32 + if axis == 0 { x } else { 0 });
         }
-        Step::Fetch { table, row } => {
-            Rows::new(table, lanes(&mut memory[row as usize])).copy_to(&mut lanes(&mut memory[result])[..count])
-        }
+        Step::Fetch { table, row } => Rows::new(table, &lanes(&mut memory[row as usize])[..groups * LANES])
+            .copy_to(&mut lanes(&mut memory[result])[..count]),
         Step::FetchQuads { table, row, results } => {
-            let (rows, unwanted) = (Rows::new(table, lanes(&mut memory[row as usize])), memory.len() - 1);
+            let (rows, unwanted) =
+                (Rows::new(table, &lanes(&mut memory[row as usize])[..groups * LANES]), memory.len() - 1);
             let memory = Cell::from_mut(memory).as_slice_of_cells();
             let column =
                 |column: usize| memory[results[column].map_or(unwanted, |place| place as usize)].as_array_of_cells();
@@ -138,9 +138,9 @@ impl<'t, T: Copy> Rows<'t, T> {
 fn fetch_quads<S: Simd, const N: usize>(simd: S, rows: &Rows<[f32; 4]>, columns: [&Shared; N], groups: usize) {
     for group in 0..groups {
         let row = |pixel: usize| rows.get(LANES * group + pixel);
-        let values = by_column([four(simd, row, 0), four(simd, row, 4), four(simd, row, 8), four(simd, row, 12)]);
+        let values = by_column(simd, [four(simd, row, 0), four(simd, row, 1), four(simd, row, 2), four(simd, row, 3)]);
         for (column, values) in columns.iter().zip(values) {
-            column[group].set(Group(values.to_bits().to_array()));
+            column[group].set(Group(values.to_array()));
         }
     }
 }

@@ -41,12 +41,7 @@ impl Image {
             let (planes, plane) = self.channel(channel);
             planes.row::<T>(plane, y)
         };
-        vectorized!(Level::new(), _ => match self.channels() {
-            1 => join([0].map(row), pixels),
-            2 => join([0, 1].map(row), pixels),
-            3 => join([0, 1, 2].map(row), pixels),
-            _ => join([0, 1, 2, 3].map(row), pixels),
-        });
+        interleave(self.channels(), row, pixels);
     }
 
     pub fn to_interleaved<T: Primitive>(&self) -> Vec<T> {
@@ -55,6 +50,16 @@ impl Image {
         samples.par_chunks_mut(row_length).enumerate().for_each(|(y, row)| self.interleave_row(y, row));
         samples
     }
+}
+
+/// Writes one row of up to four channels as pixels.
+pub fn interleave<'r, T: Primitive>(channels: usize, row: impl Fn(usize) -> &'r [T], pixels: &mut [T]) {
+    vectorized!(Level::new(), _ => match channels {
+        1 => join([0].map(&row), pixels),
+        2 => join([0, 1].map(&row), pixels),
+        3 => join([0, 1, 2].map(&row), pixels),
+        _ => join([0, 1, 2, 3].map(&row), pixels),
+    });
 }
 
 #[inline(always)]
@@ -72,6 +77,9 @@ fn join<T: Copy, const N: usize>(planes: [&[T]; N], pixels: &mut [T]) {
     let pixels = pixels.as_chunks_mut::<N>().0;
     let planes = planes.map(|plane| &plane[..pixels.len()]);
     for (x, pixel) in pixels.iter_mut().enumerate() {
-        *pixel = std::array::from_fn(|channel| planes[channel][x]);
+        // Sample by sample, since stores of whole three-byte pixels do not vectorise.
+        for channel in 0..N {
+            pixel[channel] = planes[channel][x];
+        }
     }
 }

@@ -2,15 +2,50 @@
 
 use fearless_simd::{prelude::*, u8x64};
 
-/// Fast only where the table fits in four registers.
+/// A byte for each 8-bit code. Fast only where that fits in four registers.
+pub struct CodeTable<S: Simd>([u8x64<S>; 4]);
+
+impl<S: Simd> CodeTable<S> {
+    #[inline(always)]
+    pub fn new(simd: S, table: &[u8; 256]) -> Self {
+        let quarters = table.as_chunks::<64>().0;
+        Self([
+            u8x64::load_array_ref(simd, &quarters[0]),
+            u8x64::load_array_ref(simd, &quarters[1]),
+            u8x64::load_array_ref(simd, &quarters[2]),
+            u8x64::load_array_ref(simd, &quarters[3]),
+        ])
+    }
+
+    #[inline(always)]
+    pub fn at(&self, codes: u8x64<S>) -> u8x64<S> {
+        let ([a, b, c, d], within) = (self.0, codes & 127);
+        codes.simd_lt(128).select(a.concat_swizzle_dyn(b, within), c.concat_swizzle_dyn(d, within))
+    }
+}
+
+/// In each run of four elements of `BYTES` bytes, swaps the element's place with its vector's. No byte leaves its
+/// block of sixteen, which is far cheaper than a shuffle across the vector.
 #[inline(always)]
-pub fn look_up_codes<S: Simd>(simd: S, table: &[u8; 256], codes: u8x64<S>) -> u8x64<S> {
-    let (quarters, within) = (table.as_chunks::<64>().0, codes & 127);
-    let low =
-        u8x64::load_array_ref(simd, &quarters[0]).concat_swizzle_dyn(u8x64::load_array_ref(simd, &quarters[1]), within);
-    let high =
-        u8x64::load_array_ref(simd, &quarters[2]).concat_swizzle_dyn(u8x64::load_array_ref(simd, &quarters[3]), within);
-    codes.simd_lt(128).select(low, high)
+pub fn transposed_fours<S: Simd, const BYTES: usize>(simd: S, [a, b, c, d]: [u8x64<S>; 4]) -> [u8x64<S>; 4] {
+    #[inline(always)]
+    fn exchange<S: Simd>(simd: S, first: u8x64<S>, second: u8x64<S>, distance: usize) -> [u8x64<S>; 2] {
+        let places = places(simd) & 15;
+        let (partners, is_near) = (places ^ distance as u8, (places & distance as u8).simd_eq(0));
+        [
+            is_near.select(first, second.swizzle_dyn_within_blocks(partners)),
+            is_near.select(first.swizzle_dyn_within_blocks(partners), second),
+        ]
+    }
+    let ([a, b], [c, d]) = (exchange(simd, a, b, BYTES), exchange(simd, c, d, BYTES));
+    let ([a, c], [b, d]) = (exchange(simd, a, c, 2 * BYTES), exchange(simd, b, d, 2 * BYTES));
+    [a, b, c, d]
+}
+
+/// 0, 1, 2... 63.
+#[inline(always)]
+pub fn places<S: Simd>(simd: S) -> u8x64<S> {
+    u8x64::from_fn(simd, |place| place as u8)
 }
 
 /// Runs `$body` compiled for AVX-512 or AVX2 if `$level` has it, and for the target's baseline (SSE2, NEON) if not.
@@ -39,13 +74,21 @@ macro_rules! vectorized {
     }};
 }
 
-/// Asks for the start of `_bytes`: enough of it for the processor's own prefetcher to take over.
+/// Asks for the start of `bytes`: enough of it for the processor's own prefetcher to take over.
 #[inline]
-pub fn prefetch(_bytes: &[u8]) {
+pub fn prefetch(bytes: &[u8]) {
+    for line in bytes.chunks(64).take(32) {
+        prefetch_line(line, 0);
+    }
+}
+
+/// Asks for the cache line of one sample, which may lie beyond `_samples`.
+#[inline(always)]
+pub fn prefetch_line<T>(_samples: &[T], _index: usize) {
     #[cfg(target_arch = "x86_64")]
-    for line in _bytes.chunks(64).take(32) {
+    {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         // SAFETY: every x86-64 processor has SSE, and a prefetch has no effect but on timing.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) };
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(_samples.as_ptr().wrapping_add(_index).cast()) };
     }
 }

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 
 use super::Ordered;
 use crate::cpu::rows::{CHUNK, Input, Output, Scratch, padded};
-use crate::pixels::Sample;
+use crate::pixels::{Sample, prefetch_line};
 use crate::plan::Window;
 use crate::vectorized;
 
@@ -45,6 +45,7 @@ fn run_with<M: Median>(input: Input, window: Window, output: &mut Output) {
         // The last vector overlaps the one before it.
         let last = out[0].len() - V::LEN;
         for x in (0..out[0].len()).step_by(V::LEN) {
+            rows[rows.len() - M::ROWS..].iter().for_each(|row| prefetch_line(row, x));
             M::run::<S, V>(simd, rows, x.min(last), out);
         }
     }
@@ -64,6 +65,7 @@ fn run_with<M: Median>(input: Input, window: Window, output: &mut Output) {
     }
 }
 
+/// Takes the rows of a band's windows, followed by any that are to be prefetched for the next band.
 type Sweep<'a, K> = &'a dyn Fn(&[&[K]], &mut [&mut [K]]);
 
 /// Integers are their own keys, so all but the ends of their rows are read and written in place.
@@ -81,10 +83,7 @@ fn in_bands<T: Ordered>(input: Input, window: Window, band: usize, output: &mut 
                 let (top, x) =
                     (top.min(output.height - band), (from.left - input.rect.left + direct.start as i64) as usize);
                 let row = |row: usize| &input.padded_row(plane, from.top + row as i64, window.border)[x..];
-                let rows: Vec<&[T::Key]> = (top..top + side + band - 1).map(row).collect();
-                for y in top..top + band {
-                    input.prefetch(plane, [from.left, from.top + (y + band + side - 1) as i64], width + CHUNK);
-                }
+                let rows: Vec<&[T::Key]> = (top..top + side + 2 * band - 1).map(row).collect();
                 sweep(&rows, &mut output.rows(plane, top..top + band, direct.clone()));
             }
             ends.iter_mut().for_each(|end| end.run(input, window, plane, top, output, sweep));

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use fearless_simd::{Level, prelude::*};
 
-use super::rows::{Input, Output, Scratch, padded};
+use super::rows::{CHUNK, Input, Output, Scratch, padded};
 use crate::pixels::{Primitive, Sample};
 use crate::plan::{Border, Window};
 use crate::{vectorized, with_primitive};
@@ -20,7 +20,7 @@ const MARGIN: usize = 16;
 pub fn run(input: Input, window: Window, row: &[f32], column: &[f32], output: &mut Output) {
     let (from, level, width) = (window.reach(output.area), output.level, output.width);
     let strip = padded(width.div_ceil(width.div_ceil(STRIP_WIDTH.max(4 * row.len()))));
-    let (mut sums, mut result) = (Scratch::new(strip + row.len() + 3 * MARGIN, BAND), Scratch::<f32>::new(strip, 1));
+    let mut sums = Scratch::new(strip + row.len() + 3 * MARGIN, BAND);
     let strips = (0..width).step_by(strip).map(|left| {
         let (first, width) = (from.left - input.rect.left + left as i64, strip.min(width - left));
         (left, width, Columns::new(first..first + (width + row.len() - 1) as i64, input, window.border))
@@ -39,9 +39,9 @@ pub fn run(input: Input, window: Window, row: &[f32], column: &[f32], output: &m
                 for (index, y) in (top..output.height).take(BAND).enumerate() {
                     let below = from.top + (y + column.len() + BAND - 1) as i64;
                     input.prefetch(plane, [from.left + *left as i64, below], *width + row.len());
-                    let (sums, out) = (sums.row(index), result.row_mut(0)[..padded(*width)].as_chunks_mut().0);
-                    along_row(level, sums, row, row_is_symmetric, out);
-                    output.store(plane, [*left, y], &result.row(0)[..*width]);
+                    output.prefetch_below(plane, [*left, y], *width);
+                    let out = &mut output.writer(plane, [*left, y]);
+                    along_row(level, sums.row(index), row, row_is_symmetric, width.div_ceil(CHUNK), out);
                 }
             }
         }

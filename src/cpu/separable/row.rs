@@ -3,19 +3,33 @@
 use fearless_simd::{Level, f32x8, f32x16, prelude::*};
 
 use super::MARGIN;
-use crate::cpu::convolve::{Chunk, store};
+use crate::cpu::finish::RowWriter;
 use crate::cpu::rows::CHUNK;
 use crate::vectorized;
 
 /// `out[x]` is the sum of `weights[i] * row[MARGIN + x + i]`.
-pub fn along_row(level: Level, row: &[f32], weights: &[f32], is_symmetric: bool, out: &mut [Chunk]) {
+pub fn along_row(level: Level, row: &[f32], weights: &[f32], is_symmetric: bool, chunks: usize, out: &mut RowWriter) {
     vectorized!(level, simd => match (has_wide_vectors(simd), is_symmetric) {
-        (true, true) => along_row_in_pairs(simd, row, weights, out),
-        (true, false) => for (index, out) in out.iter_mut().enumerate() {
-            store(by_sliding(simd, &row[MARGIN + index * CHUNK..], weights), out);
+        (true, true) => along_row_in_pairs(simd, row, weights, chunks, out.reborrow()),
+        (true, false) => for index in 0..chunks {
+            write(simd, by_sliding(simd, &row[MARGIN + index * CHUNK..], weights), index, out);
         },
-        (false, _) => along_row_by_loading(simd, &row[MARGIN..], weights, out),
+        (false, _) => along_row_by_loading(simd, &row[MARGIN..], weights, chunks, out.reborrow()),
     });
+}
+
+#[inline(always)]
+fn write<S: Simd, V: SimdBase<S, Element = f32>, const N: usize>(
+    simd: S,
+    sums: [V; N],
+    index: usize,
+    out: &mut RowWriter,
+) {
+    let mut chunk = [0.0; CHUNK];
+    for (sum, samples) in sums.iter().zip(chunk.chunks_exact_mut(V::LEN)) {
+        sum.store_slice(samples);
+    }
+    out.write_inline(simd, index * CHUNK, &chunk);
 }
 
 #[inline(always)]
@@ -26,10 +40,10 @@ fn has_wide_vectors<S: Simd>(_: S) -> bool {
 /// `along_row` for symmetric weights and wide vectors. Most taps are slid into place and some are loaded, which keeps
 /// all of the processor's units at work.
 #[inline(always)]
-fn along_row_in_pairs<S: Simd>(simd: S, row: &[f32], weights: &[f32], out: &mut [Chunk]) {
+fn along_row_in_pairs<S: Simd>(simd: S, row: &[f32], weights: &[f32], chunks: usize, mut out: RowWriter) {
     let (last, radius) = (weights.len() - 1, weights.len() / 2);
     let (centre, weights) = (weights[radius], &weights[..radius]);
-    for (index, out) in out.iter_mut().enumerate() {
+    for index in 0..chunks {
         let row = &row[index * CHUNK..][..MARGIN + CHUNK + last + 16];
         let mut sums = [f32x16::splat(simd, 0.0); CHUNK / 16];
         for (sum, samples) in sums.iter_mut().zip(row[MARGIN + radius..][..CHUNK].as_chunks().0) {
@@ -52,13 +66,13 @@ fn along_row_in_pairs<S: Simd>(simd: S, row: &[f32], weights: &[f32], out: &mut 
             }
             taps!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
         }
-        store(sums, out);
+        write(simd, sums, index, &mut out);
     }
 }
 
 /// `along_row` for narrow vectors. Taps that lie whole vectors apart share their loads.
 #[inline(always)]
-fn along_row_by_loading<S: Simd>(simd: S, row: &[f32], weights: &[f32], out: &mut [Chunk]) {
+fn along_row_by_loading<S: Simd>(simd: S, row: &[f32], weights: &[f32], chunks: usize, mut out: RowWriter) {
     const LANES: usize = 8;
     #[inline(always)]
     fn add_taps<S: Simd, const N: usize>(
@@ -77,7 +91,7 @@ fn along_row_by_loading<S: Simd>(simd: S, row: &[f32], weights: &[f32], out: &mu
             }
         }
     }
-    for (index, out) in out.iter_mut().enumerate() {
+    for index in 0..chunks {
         let mut sums = [f32x8::splat(simd, 0.0); CHUNK / LANES];
         let (mut samples, mut weights) = (&row[index * CHUNK..], weights);
         loop {
@@ -96,9 +110,7 @@ fn along_row_by_loading<S: Simd>(simd: S, row: &[f32], weights: &[f32], out: &mu
             }
             (samples, weights) = (&samples[count..], &weights[count..]);
         }
-        for (sum, out) in sums.iter().zip(out.as_chunks_mut().0) {
-            sum.store_array(out);
-        }
+        write(simd, sums, index, &mut out);
     }
 }
 

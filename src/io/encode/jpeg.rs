@@ -8,7 +8,7 @@ use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling as Chroma};
 use super::{Encoding, Sink, Subsampling};
 use crate::io::jpeg_markers::*;
 use crate::io::metadata::{Density, DensityUnit, xmp};
-use crate::pixels::Image;
+use crate::pixels::{Block, Image};
 
 /// A whole number of blocks at any subsampling, and few enough for a restart interval at any width.
 const STRIP_ROWS: usize = 32;
@@ -27,8 +27,11 @@ pub(super) fn write(image: &Image, encoding: &Encoding, file: &mut dyn Sink, not
     let labels = Labels::new(image, encoding, notes)?;
 
     let encode = |rows: Range<usize>| {
-        let pixels = super::interleave::<u8>(image, rows.clone());
-        let encoder = Encoder::new(&pixels, size.width, rows.len(), pixel_format);
+        let length = size.width * image.channels() * rows.len();
+        let mut memory = Block::new(length)?;
+        let pixels = &mut memory.bytes_mut()[..length];
+        super::interleave_into(image, rows.clone(), pixels);
+        let encoder = Encoder::new(pixels, size.width, rows.len(), pixel_format);
         let encoder = encoder.quality(quality).subsampling(chroma).force_baseline(true);
         let mut strip = if rows.start == 0 { labels.attach(encoder) } else { encoder }.encode()?;
         strip.truncate(strip.len() - END_OF_IMAGE.len());

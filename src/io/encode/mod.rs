@@ -123,10 +123,16 @@ fn in_strips<S: Send>(
 }
 
 fn interleave<T: Primitive>(image: &Image, rows: Range<usize>) -> Vec<T> {
-    let row_length = image.size().width * image.channels();
-    let mut samples = vec![T::default(); row_length * rows.len()];
-    samples.chunks_mut(row_length).zip(rows).for_each(|(row, y)| image.interleave_row(y, row));
+    let mut samples = vec![T::default(); image.size().width * image.channels() * rows.len()];
+    interleave_into(image, rows, &mut samples);
     samples
+}
+
+fn interleave_into<T: Primitive>(image: &Image, rows: Range<usize>, samples: &mut [T]) {
+    samples
+        .chunks_mut(image.size().width * image.channels())
+        .zip(rows)
+        .for_each(|(row, y)| image.interleave_row(y, row));
 }
 
 /// How many rows make a strip of about `bytes`.

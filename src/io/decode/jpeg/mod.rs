@@ -7,7 +7,7 @@ use libjpeg_turbo_rs::{DecodeLimits, Decoder, JpegError, PixelFormat, precision}
 
 use super::{Decoded, Interleaved, Profile, Request, TRUNCATED};
 use crate::io::metadata::{Density, DensityUnit, Tags};
-use crate::pixels::{Image, Primitive, Size};
+use crate::pixels::{Image, Primitive, Size, interleave};
 
 pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
     let (decoder, size, channels) = open(bytes)?;
@@ -37,9 +37,7 @@ pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
         if planes::is_for(&decoder) {
             let inks = planes::decode(decoder)?;
             for (y, row) in pixels.samples().chunks_mut(channels * size.width).enumerate() {
-                for ink in 0..channels {
-                    row[ink..].iter_mut().step_by(channels).zip(inks.row(ink, y)).for_each(|(to, &from)| *to = from);
-                }
+                interleave(channels, |ink| inks.row(ink, y), row);
             }
         } else {
             decoder.decode_image_into(pixels.bytes()).map_err(explain)?;
