@@ -85,9 +85,9 @@ impl Cuda {
         height.div_ceil(height.div_ceil(filling.clamp(most / 4, most)))
     }
 
-    /// Float planes for a rectangle. The buffer must outlive the launches that use them.
-    fn scratch(&self, rect: Rect, planes: usize) -> Result<(Buffer, Placed)> {
-        let buffer = self.pool.buffer(Layout { size: rect.size(), planes, sample: Sample::F32 })?;
+    /// Planes for a rectangle. The buffer must outlive the launches that use them.
+    fn scratch(&self, rect: Rect, planes: usize, sample: Sample) -> Result<(Buffer, Placed)> {
+        let buffer = self.pool.buffer(Layout { size: rect.size(), planes, sample })?;
         let placed = Placed { view: buffer.view(), rect, planes };
         Ok((buffer, placed))
     }
@@ -101,7 +101,7 @@ impl Cuda {
         across: impl Fn(Placed, Destination) -> Result<()>,
     ) -> Result<()> {
         let filter = |input: Placed, rect: Rect, pass: &dyn Fn(Placed, Destination) -> Result<()>| {
-            let (buffer, output) = self.scratch(rect, input.planes)?;
+            let (buffer, output) = self.scratch(rect, input.planes, Sample::F32)?;
             rect.tiles(Size::new(rect.size().width, MAX_ROWS))
                 .into_iter()
                 .try_for_each(|band| pass(input, Destination::plain(output.part(band))))?;

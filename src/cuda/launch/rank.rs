@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::cuda::Cuda;
 use crate::cuda::arguments::{self, Placed, View, arguments};
 use crate::cuda::driver::Shape;
-use crate::pixels::{Layout, Sample, Size};
+use crate::pixels::{Sample, Size};
 use crate::plan::Window;
 
 const NETWORK_SIDES: [usize; 4] = [3, 5, 7, 9];
@@ -41,10 +41,7 @@ impl Cuda {
             let module = format!("median{side}{}", if is_paired { "_paired" } else { "" });
             return self.launch(&module, c"median", shape, arguments![input.view, target.view, placed]);
         }
-        let reach = window.reach(target.rect);
-        let buffer =
-            self.pool.buffer(Layout { size: reach.size(), planes: input.planes, sample: input.view.sample() })?;
-        let padded = Placed { view: buffer.view(), rect: reach, planes: input.planes };
+        let (_buffer, padded) = self.scratch(window.reach(target.rect), input.planes, input.view.sample())?;
         self.shifted(input, [0, 0], window.border, None, padded)?;
         if input.view.sample() != Sample::U8 {
             return self.rank_by_sorting(padded.view, side, rank, target);

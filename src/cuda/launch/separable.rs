@@ -7,7 +7,7 @@ use super::{SWEEP, SWEEP_SPARE, spaced};
 use crate::cuda::Cuda;
 use crate::cuda::arguments::{self, Destination, Placed, View, arguments};
 use crate::cuda::driver::Shape;
-use crate::pixels::{Rect, Size};
+use crate::pixels::{Rect, Sample, Size};
 use crate::plan::{Border, Recursion, Reduce, Window};
 
 /// A larger window leaves a block too few columns of its own, or too little shared memory.
@@ -61,7 +61,7 @@ impl Cuda {
         let columns = (reach.left & !3).max(0)..reach.right.min(input.view.width.into());
         // A block's threads may make 16 rows, past the target's last.
         let (count, eights) = (to.target.rect.size().height / SWEEP + 2, window.size.height / SWEEP);
-        let scratch = |rows: usize| self.scratch(Rect::new(columns.clone(), 0..rows as i64), input.planes);
+        let scratch = |rows: usize| self.scratch(Rect::new(columns.clone(), 0..rows as i64), input.planes, Sample::F32);
         let ((_groups_buffer, groups), (_middles_buffer, middles)) = (scratch(count + eights)?, scratch(count)?);
         let placed = arguments::Window::between(input, to.target.rect, window);
         let shape = Shape::covering(groups.extent(), [4 * 128, 1], [128, 1]);
