@@ -1,15 +1,15 @@
-//! A photographer's work in a real window. It takes the settings that `real_window` lists, and `HALATION_TEST_SHOTS`
-//! for the number of copies of the photo in the folder.
+//! A photographer's work in a real window. It takes the settings that `real_window` lists, and `HALATION_TEST_SHOOT`
+//! for a folder of opaque images that follow the photo, in place of two copies of it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use eframe::egui::{Key, Modifiers, vec2};
+use eframe::egui::{Key, Modifiers, pos2, vec2};
 use halation::chain::Edits;
 use halation::pixels::Sample;
 
 use crate::editor::{Editor, PATIENCE, Sandbox, read};
-use crate::real_moves::{assert_device, mean, photo};
+use crate::real_moves::{assert_device, assert_same, cut, mean, photo};
 use crate::real_pair::Pair;
 use crate::x11::{Display, Window, setting};
 
@@ -20,12 +20,10 @@ const STEPS: [&str; 8] = ["white_balance", "exposure", "curves", "lut3d", "unsha
 
 fn a_shoot_gets_one_look() {
     let (display, sandbox, twin) = (Display::new(), Sandbox::new(), Sandbox::new());
-    let count = setting("SHOTS").map_or(3, |count| count.parse().unwrap());
-    let (first, shots) = (photo(&sandbox), Vec::from_iter((0..count).map(|number| format!("{number:02}.jpg"))));
-    let original = std::fs::read(&first).unwrap();
-    std::fs::remove_file(first).unwrap();
-    for name in &shots {
-        std::fs::write(sandbox.path(name), &original).unwrap();
+    let originals = gather_shoot(&sandbox);
+    let (count, shots) = (originals.len(), Vec::from_iter(originals.iter().map(|(name, _)| name.clone())));
+    for (name, bytes) in &originals {
+        std::fs::write(sandbox.path(name), bytes).unwrap();
         std::fs::write(twin.path(name), include_bytes!("../../assets/sample.jpg")).unwrap();
     }
     let window = Window::open(&display, &sandbox, &sandbox.path(""), 1.0);
@@ -34,8 +32,10 @@ fn a_shoot_gets_one_look() {
     let open_twin = |window: &Window| Editor::open_on(window.size(), &twin, &[twin.path("")]);
     let mut pair = Pair { twin: open_twin(&window), window, sandbox };
 
+    look_through(&mut pair, &shots, "shoot-plain");
     give_a_look(&mut pair);
     frame_and_darken_the_sky(&mut pair);
+    compare(&mut pair);
     let colour = keep_versions(&mut pair);
     reorder_and_paste(&mut pair, &shots[count - 1]);
 
@@ -45,10 +45,27 @@ fn a_shoot_gets_one_look() {
     let window = Window::open(&display, &sandbox, &sandbox.path(""), 1.0);
     let mut pair = Pair { twin: open_twin(&window), window, sandbox };
     assert!(pair.canvas("shoot-reopened") == colour, "the edits are back");
+    assert!(pair.twin.shows("Version mono"));
+    look_through(&mut pair, &shots, "shoot-pasted");
     export(&mut pair, &shots);
     assert_device(&pair.window);
-    assert!(shots.iter().all(|name| std::fs::read(pair.sandbox.path(name)).unwrap() == original));
+    assert!(originals.iter().all(|(name, bytes)| std::fs::read(pair.sandbox.path(name)).unwrap() == *bytes));
     pair.window.quit();
+}
+
+/// Each shot's name and bytes.
+fn gather_shoot(sandbox: &Sandbox) -> Vec<(String, Vec<u8>)> {
+    let first = photo(sandbox);
+    let mut others: Vec<PathBuf> = setting("SHOOT").map_or(vec![first.clone(); 2], |folder| {
+        std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect()
+    });
+    others.sort();
+    let shot = |(number, path): (usize, &PathBuf)| {
+        (format!("{number:02}.{}", path.extension().unwrap().display()), std::fs::read(path).unwrap())
+    };
+    let shots = std::iter::once(&first).chain(&others).enumerate().map(shot).collect();
+    std::fs::remove_file(first).unwrap();
+    shots
 }
 
 impl Pair<'_> {
@@ -83,6 +100,32 @@ impl Pair<'_> {
             std::thread::yield_now();
         }
     }
+}
+
+/// Steps to the last shot and back, and prints how soon each was on screen.
+fn look_through(pair: &mut Pair, shots: &[String], screenshot: &str) {
+    let step = |window: &mut Window, key: &str, shot: &str| {
+        let start = Instant::now();
+        window.key(key);
+        window.await_event("image", |path| path.as_str().unwrap().ends_with(shot));
+        window.await_frame(|_| true);
+        start.elapsed()
+    };
+    let mut times = Vec::new();
+    for shot in &shots[1..] {
+        times.push(step(&mut pair.window, "Right", shot));
+        let upright = read(pair.sandbox.path(shot)).size();
+        assert_eq!(pair.window.frame["size"], serde_json::json!([upright.width, upright.height]), "{shot}");
+        pair.await_stillness();
+        pair.window.screenshot(&format!("{screenshot}-{shot}"));
+    }
+    shots.iter().rev().skip(1).for_each(|shot| _ = step(&mut pair.window, "Left", shot));
+    times.sort();
+    println!(
+        "{screenshot}: the next image takes {:.0?}, and at most {:.0?}",
+        times[times.len() / 2],
+        times.last().unwrap()
+    );
 }
 
 fn give_a_look(pair: &mut Pair) {
@@ -146,6 +189,39 @@ fn frame_and_darken_the_sky(pair: &mut Pair) {
     pair.await_saved("00.jpg", &STEPS);
 }
 
+/// At 100%, each side of the split is what the canvas shows of it alone.
+fn compare(pair: &mut Pair) {
+    pair.window.key("1");
+    pair.window.await_frame(|frame| frame["scale"] == 1.0);
+    let after = pair.window.screenshot("shoot-after");
+    pair.window.hold_key("b");
+    pair.window.await_frame(|frame| frame["has_before"] == true);
+    let before = pair.window.screenshot("shoot-before");
+    pair.window.release_key("b");
+
+    pair.window.key("s");
+    pair.await_stillness();
+    let [left, top, width, height] = pair.window.pane();
+    let (middle, moved) = (pos2((left + width / 2) as f32, (top + height / 2) as f32), width / 2 + 60);
+    pair.window.move_to(middle);
+    pair.window.hold_button();
+    for shift in [30.0, 60.0] {
+        pair.window.move_to(middle + vec2(shift, 0.0));
+        pair.await_stillness();
+    }
+    pair.window.flick_away();
+    pair.await_stillness();
+    let split = pair.window.screenshot("shoot-split");
+    let [near, far] =
+        [0..moved - 20, moved + 20..width].map(|x| [left + x.start, top + 60, x.end - x.start, height - 120]);
+    assert!(cut(&before, near) != cut(&after, near));
+    assert_same(&cut(&split, near), &cut(&before, near), "left of the split");
+    assert_same(&cut(&split, far), &cut(&after, far), "right of the split");
+    pair.window.key("s");
+    pair.window.key("f");
+    pair.window.await_frame(|frame| frame["scale"] != 1.0 && frame["has_before"] == false);
+}
+
 /// Leaves the colour version on the canvas, and returns its picture.
 fn keep_versions(pair: &mut Pair) -> image::RgbImage {
     let colour = pair.canvas("shoot-colour");
@@ -153,10 +229,13 @@ fn keep_versions(pair: &mut Pair) -> image::RgbImage {
     pair.add_filter("black_and_white");
     pair.enter(|pair| pair.key("v", Key::V), "mono");
     pair.await_stillness();
-    assert!(pair.canvas("shoot-mono") != colour);
-    pair.click("Version colour");
-    pair.window.await_frame(|frame| frame["filters"] == STEPS.len());
-    assert!(pair.canvas("shoot-colour") == colour);
+    let mono = pair.canvas("shoot-mono");
+    assert!(mono != colour);
+    for (name, picture) in [("colour", &colour), ("mono", &mono), ("colour", &colour)] {
+        pair.click(&format!("Version {name}"));
+        pair.window.await_frame(|frame| frame["filters"] == STEPS.len() + usize::from(name == "mono"));
+        assert!(pair.canvas(&format!("shoot-{name}")) == *picture);
+    }
     colour
 }
 
@@ -192,7 +271,8 @@ fn export(pair: &mut Pair, shots: &[String]) {
     pair.twin.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::E);
     pair.window.await_event("dry run", |count| count == shots.len());
     pair.click("Limit the long edge");
-    pair.fill("Long edge", "512");
+    let edge = 2048.min(pair.window.frame["size"][1].as_u64().unwrap() as usize - 100);
+    pair.fill("Long edge", &edge.to_string());
     pair.choose("Colour space", "Convert to sRGB");
     pair.choose("Metadata", "Keep all but GPS");
     pair.await_stillness();
@@ -201,7 +281,7 @@ fn export(pair: &mut Pair, shots: &[String]) {
     pair.twin.key(Key::Escape);
     pair.window.await_notice(&format!("Batch finished: {} written", shots.len()));
     let small = read(pair.sandbox.path("exported/00.jpg")).size();
-    assert!(small.height == 512 && (5 * small.width).abs_diff(4 * 512) <= 5);
+    assert!(small.height == edge && (5 * small.width).abs_diff(4 * edge) <= 5);
 
     pair.window.key("ctrl+e");
     pair.twin.ctrl(Key::E);

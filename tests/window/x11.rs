@@ -192,6 +192,14 @@ impl<'a> Window<'a> {
         self.display.xdotool(&format!("key {key}"));
     }
 
+    pub fn hold_key(&self, key: &str) {
+        self.display.xdotool(&format!("keydown {key}"));
+    }
+
+    pub fn release_key(&self, key: &str) {
+        self.display.xdotool(&format!("keyup {key}"));
+    }
+
     pub fn type_text(&self, text: &str) {
         self.display.output("xdotool", ["type", "--", text]);
     }
