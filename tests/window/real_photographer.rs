@@ -32,12 +32,12 @@ fn a_shoot_gets_one_look() {
     let open_twin = |window: &Window| Editor::open_on(window.size(), &twin, &[twin.path("")]);
     let mut pair = Pair { twin: open_twin(&window), window, sandbox };
 
-    look_through(&mut pair, &shots, "shoot-plain");
+    look_through(&mut pair, &shots, 0, "shoot-plain");
     give_a_look(&mut pair);
     frame_and_darken_the_sky(&mut pair);
     compare(&mut pair);
     let colour = keep_versions(&mut pair);
-    reorder_and_paste(&mut pair, &shots[count - 1]);
+    reorder_and_paste(&mut pair, &shots[1..]);
 
     // Dropping the window sends SIGKILL.
     let Pair { window, twin, sandbox } = pair;
@@ -46,7 +46,7 @@ fn a_shoot_gets_one_look() {
     let mut pair = Pair { twin: open_twin(&window), window, sandbox };
     assert!(pair.canvas("shoot-reopened") == colour, "the edits are back");
     assert!(pair.twin.shows("Version mono"));
-    look_through(&mut pair, &shots, "shoot-pasted");
+    look_through(&mut pair, &shots, STEPS.len() - 2, "shoot-pasted");
     export(&mut pair, &shots);
     assert_device(&pair.window);
     assert!(originals.iter().all(|(name, bytes)| std::fs::read(pair.sandbox.path(name)).unwrap() == *bytes));
@@ -103,7 +103,7 @@ impl Pair<'_> {
 }
 
 /// Steps to the last shot and back, and prints how soon each was on screen.
-fn look_through(pair: &mut Pair, shots: &[String], screenshot: &str) {
+fn look_through(pair: &mut Pair, shots: &[String], filters: usize, screenshot: &str) {
     let step = |window: &mut Window, key: &str, shot: &str| {
         let start = Instant::now();
         window.key(key);
@@ -116,6 +116,7 @@ fn look_through(pair: &mut Pair, shots: &[String], screenshot: &str) {
         times.push(step(&mut pair.window, "Right", shot));
         let upright = read(pair.sandbox.path(shot)).size();
         assert_eq!(pair.window.frame["size"], serde_json::json!([upright.width, upright.height]), "{shot}");
+        assert_eq!(pair.window.frame["filters"], filters, "{shot}");
         pair.await_stillness();
         pair.window.screenshot(&format!("{screenshot}-{shot}"));
     }
@@ -239,7 +240,7 @@ fn keep_versions(pair: &mut Pair) -> image::RgbImage {
     colour
 }
 
-fn reorder_and_paste(pair: &mut Pair, last: &str) {
+fn reorder_and_paste(pair: &mut Pair, others: &[String]) {
     let [from, to] =
         ["Step 5: Unsharp mask", "Step 3: Curves"].map(|name| pair.twin.rect(name).left_center() + vec2(40.0, -4.0));
     pair.window.move_to(from);
@@ -261,7 +262,7 @@ fn reorder_and_paste(pair: &mut Pair, last: &str) {
     let unframed = [&STEPS[..5], &STEPS[7..]].concat();
     for (key, filters) in [("ctrl+shift+v", &unframed[..]), ("ctrl+z", &[]), ("ctrl+y", &unframed)] {
         pair.window.key(key);
-        pair.await_saved(last, filters);
+        others.iter().for_each(|shot| pair.await_saved(shot, filters));
     }
     pair.await_saved("00.jpg", &STEPS);
 }
@@ -270,6 +271,7 @@ fn export(pair: &mut Pair, shots: &[String]) {
     pair.window.key("ctrl+shift+e");
     pair.twin.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::E);
     pair.window.await_event("dry run", |count| count == shots.len());
+    pair.choose("Format", "JPEG");
     pair.click("Limit the long edge");
     let edge = 2048.min(pair.window.frame["size"][1].as_u64().unwrap() as usize - 100);
     pair.fill("Long edge", &edge.to_string());
