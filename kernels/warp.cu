@@ -22,7 +22,7 @@ struct Span {
     }
 };
 
-KERNEL(256, 1) warp(const Planes in, const Output out, const Transform transform, int planes) {
+KERNEL(256, 3) warp(const Planes in, const Output out, const Transform transform, int planes) {
     const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x >= out.planes.width || y >= out.planes.height) return;
     auto row = [&](int i) { return transform.rows[i][0] * x + transform.rows[i][1] * y + transform.rows[i][2]; };

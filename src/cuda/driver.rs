@@ -210,10 +210,21 @@ impl Driver {
         self.synchronize()
     }
 
+    /// Compiles through the linker, since loading PTX itself holds up every thread's calls until it is compiled.
     pub fn load(&self, ptx: &str) -> Result<Handle<sys::CUmodule>> {
-        let (mut module, ptx) = (null_mut(), CString::new(ptx)?);
+        let (mut link, mut ptx) = (null_mut(), CString::new(ptx)?.into_bytes_with_nul());
         self.bind()?;
-        call!(cuModuleLoadData(&mut module, ptx.as_ptr().cast())).map(|()| Handle(module))
+        call!(cuLinkCreate_v2(0, null_mut(), null_mut(), &mut link))?;
+        let mut compile_and_load = || {
+            let (kind, text, length) = (sys::CUjitInputType::CU_JIT_INPUT_PTX, ptx.as_mut_ptr().cast(), ptx.len());
+            call!(cuLinkAddData_v2(link, kind, text, length, c"halation".as_ptr(), 0, null_mut(), null_mut()))?;
+            // The code belongs to the link.
+            let (mut code, mut module) = (null_mut(), null_mut());
+            call!(cuLinkComplete(link, &mut code, &mut 0))?;
+            call!(cuModuleLoadData(&mut module, code)).map(|()| Handle(module))
+        };
+        let module = compile_and_load();
+        call!(cuLinkDestroy(link)).and(module)
     }
 
     pub fn unload(&self, module: Handle<sys::CUmodule>) {

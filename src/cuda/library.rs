@@ -1,6 +1,6 @@
 //! Compiled modules and uploaded tables, each made on first use.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -21,6 +21,8 @@ const REMEMBERED_TABLES: usize = 48;
 const MAX_TABLE_BYTES: usize = 384 << 20;
 /// Each new run of per-pixel steps is a module of its own.
 const REMEMBERED_MODULES: usize = 256;
+
+const MOST_COMPILERS: usize = 8;
 
 pub struct Module {
     handle: Handle<CUmodule>,
@@ -74,10 +76,15 @@ impl Library {
     }
 
     /// A module for a newer GPU fails to load, and is never asked for.
-    pub fn load_all(&self, proceed: &dyn Fn() -> bool) {
-        for &(name, ptx) in EMBEDDED.iter().take_while(|_| proceed()) {
-            self.load(key_of(name), || ptx.to_owned()).ok();
-        }
+    pub fn load_all(&self, proceed: &(dyn Fn() -> bool + Sync)) {
+        let next = AtomicUsize::new(0);
+        let work = || {
+            while let Some(&(name, ptx)) = EMBEDDED.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| proceed()) {
+                self.load(key_of(name), || ptx.to_owned()).ok();
+            }
+        };
+        let threads = (rayon::current_num_threads() / 2).clamp(1, MOST_COMPILERS);
+        std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
     }
 
     /// Leaves small blocks idle, so that the tables of a drag need no allocation.

@@ -94,7 +94,7 @@ impl Backend for Cuda {
         self.pool.budget()
     }
 
-    fn warm_up(&self, proceed: &dyn Fn() -> bool) {
+    fn warm_up(&self, proceed: &(dyn Fn() -> bool + Sync)) {
         self.library.load_all(proceed);
     }
 

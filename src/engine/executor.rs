@@ -24,9 +24,12 @@ const SMALL_BYTES: usize = 32 << 20;
 /// A budget that was halved for lack of memory doubles again after this long.
 const RECOVERY: Duration = Duration::from_secs(60);
 
+/// Looking up a compiled kernel takes less.
+const NOTICED_COMPILING: Duration = Duration::from_micros(500);
+
 /// A [`Runner`], whatever its back end.
 pub trait Executor: Send + Sync {
-    fn warm_up(&self, proceed: &dyn Fn() -> bool);
+    fn warm_up(&self, proceed: &(dyn Fn() -> bool + Sync));
     fn compile_time(&self) -> Duration;
     /// The bytes for kept results and work in progress, half each.
     fn budget(&self) -> usize;
@@ -171,7 +174,7 @@ impl<B: Backend> Runner<B> {
 }
 
 impl<B: Backend<Frame: IntoPixels>> Executor for Runner<B> {
-    fn warm_up(&self, proceed: &dyn Fn() -> bool) {
+    fn warm_up(&self, proceed: &(dyn Fn() -> bool + Sync)) {
         self.backend.warm_up(proceed);
     }
 
@@ -204,10 +207,19 @@ impl<B: Backend<Frame: IntoPixels>> Executor for Runner<B> {
 
     fn keep_regardless(&self, nodes: &[Node], watch: Watch) -> Result<()> {
         for node in nodes.iter().filter(|node| !self.is_kept(node)) {
-            let start = self.backend.mark()?;
-            let buffer = self.compute(node, node.size().rect(), watch)?;
-            let marks = [start, self.backend.mark()?];
-            self.kept().insert(node.key(), Kept { buffer, node: node.clone(), marks });
+            let timed = || {
+                let start = self.backend.mark()?;
+                let buffer = self.compute(node, node.size().rect(), watch)?;
+                anyhow::Ok(Kept { buffer, node: node.clone(), marks: [start, self.backend.mark()?] })
+            };
+            let compile_time = self.compile_time();
+            let mut kept = timed()?;
+            // The step's time would be the compiler's.
+            if self.compile_time() - compile_time > NOTICED_COMPILING {
+                drop(kept);
+                kept = timed()?;
+            }
+            self.kept().insert(node.key(), kept);
         }
         Ok(())
     }

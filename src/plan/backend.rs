@@ -68,7 +68,7 @@ pub trait Backend: Send + Sync + 'static {
     fn memory_budget(&self) -> usize;
 
     /// Compiles ahead what a later request may need, for as long as `proceed` says so.
-    fn warm_up(&self, _proceed: &dyn Fn() -> bool) {}
+    fn warm_up(&self, _proceed: &(dyn Fn() -> bool + Sync)) {}
 
     /// The time that work has so far spent waiting for a compiler.
     fn compile_time(&self) -> Duration {

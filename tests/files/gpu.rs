@@ -99,7 +99,7 @@ fn the_cpu_takes_over_from_any_call() -> Result<()> {
 
 fn asking_for_cuda_never_falls_back() -> Result<()> {
     let bench = Bench::small(&[]);
-    for call in ["cuInit", "cuModuleLoadData", "cuLaunchKernel"] {
+    for call in ["cuInit", "cuLinkAddData_v2", "cuModuleLoadData", "cuLaunchKernel"] {
         let said = exits(bench.apply("in.tif -o out.tif --device cuda").env("DRIVER_FAIL_CALL", call), 1);
         assert_says(&said.stderr, &[call]);
         assert!(!bench.folder.path("out.tif").exists());

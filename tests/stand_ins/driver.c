@@ -106,8 +106,12 @@ PLAIN(cuGraphicsUnregisterResource, Handle)
 MAKES(cuDevicePrimaryCtxRetain, int)
 MAKES(cuStreamCreate, Count)
 MAKES(cuEventCreate, Count)
-CALL(cuModuleLoadData, (Handle * made, char *ptx), (made, ptx),
-     __sync_add_and_fetch(&programs, !!strstr(ptx, ".entry map(")), *made = &calls)
+MAKES(cuModuleLoadData, void *)
+PLAIN(cuLinkDestroy, Handle)
+CALL(cuLinkCreate_v2, (Count n, void *options, void *values, Handle *made), (n, options, values, made), , *made = &calls)
+CALL(cuLinkAddData_v2, (Handle link, int kind, char *ptx, size_t size, char *name, Count n, void *options, void *values),
+     (link, kind, ptx, size, name, n, options, values), __sync_add_and_fetch(&programs, !!strstr(ptx, ".entry map(")), )
+CALL(cuLinkComplete, (Handle link, void **code, size_t *size), (link, code, size), , *code = &calls)
 CALL(cuDriverGetVersion, (int *version), (version), if ((*version = setting("DRIVER_VERSION", 0))) return SUCCESS,
      *version = 12040)
 CALL(cuDeviceGet, (int *device, int n), (device, n), , *device = 0)
