@@ -36,7 +36,7 @@ pub fn tiles<B: Backend>(pull: &Pull<B>, area: Rect, bytes: usize, streamed: Opt
     let mut tile = B::TILE.map_or(whole, |tile| clipped(tile.width, tile.height));
     if let Some(sample) = streamed {
         tile = clipped(STREAMED_ROW_BYTES / sample.bytes(), STREAMED_HEIGHT);
-        while count(tile) < 8 * workers && tile.height >= 2 * LEAST_STREAMED_HEIGHT {
+        while count(tile) < 4 * workers && tile.height >= 2 * LEAST_STREAMED_HEIGHT {
             tile.height = tile.height.div_ceil(2);
         }
     } else if B::TILE.is_some() && pull.root().sample() == Sample::U8 && reads_windows {

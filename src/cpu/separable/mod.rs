@@ -121,20 +121,24 @@ impl Band<'_> {
         out: [&mut [f32]; BAND],
     ) {
         let (rows, weights) = (&self.rows[..self.weights.len() + BAND - 1], self.weights);
+        let end = columns.start + columns.len().next_multiple_of(S::f32s::LEN);
+        assert!(rows.iter().all(|row| row.len() / size_of::<T>() >= end));
         for (x, to) in columns.step_by(S::f32s::LEN).zip((0..).step_by(S::f32s::LEN)) {
+            // SAFETY: every row was seen to reach `end`.
+            let at = |row: &[u8]| unsafe { load::<S, T>(simd, row, x) };
             // Sixteen registers hold half a band's samples and sums.
             if S::f32s::LEN == 16 || cfg!(target_arch = "aarch64") {
-                let sums = column::<S, T, SYMMETRIC, BAND>(simd, rows, weights, x);
+                let sums = column::<S, SYMMETRIC, BAND>(simd, rows, weights, &at);
                 for row in 0..BAND {
                     sums[row].store_slice(&mut out[row][to..to + S::f32s::LEN]);
                 }
                 continue;
             }
-            let upper = column::<S, T, SYMMETRIC, { BAND / 2 }>(simd, rows, weights, x);
+            let upper = column::<S, SYMMETRIC, { BAND / 2 }>(simd, rows, weights, &at);
             for row in 0..BAND / 2 {
                 upper[row].store_slice(&mut out[row][to..to + S::f32s::LEN]);
             }
-            let lower = column::<S, T, SYMMETRIC, { BAND / 2 }>(simd, &rows[BAND / 2..], weights, x);
+            let lower = column::<S, SYMMETRIC, { BAND / 2 }>(simd, &rows[BAND / 2..], weights, &at);
             for row in 0..BAND / 2 {
                 lower[row].store_slice(&mut out[BAND / 2 + row][to..to + S::f32s::LEN]);
             }
@@ -142,9 +146,11 @@ impl Band<'_> {
     }
 }
 
+/// # Safety
+/// The row holds a whole vector of samples from `x` on.
 #[inline(always)]
-fn load<S: Simd, T: Primitive>(simd: S, row: &[u8], x: usize) -> S::f32s {
-    let bytes = &row[x * size_of::<T>()..(x + S::f32s::LEN) * size_of::<T>()];
+unsafe fn load<S: Simd, T: Primitive>(simd: S, row: &[u8], x: usize) -> S::f32s {
+    let bytes = unsafe { row.get_unchecked(x * size_of::<T>()..(x + S::f32s::LEN) * size_of::<T>()) };
     let mut samples = [0.0; MARGIN];
     for (sample, bytes) in samples.iter_mut().zip(bytes.chunks_exact(size_of::<T>())) {
         *sample = bytemuck::pod_read_unaligned::<T>(bytes).into();
@@ -155,19 +161,19 @@ fn load<S: Simd, T: Primitive>(simd: S, row: &[u8], x: usize) -> S::f32s {
 /// `N` sums, one below another. The rows that a tap reads wait in a ring of registers, so each is loaded once. If the
 /// weights are symmetric, a second ring comes up from the last tap, and a pair of taps takes one product.
 #[inline(always)]
-fn column<S: Simd, T: Primitive, const SYMMETRIC: bool, const N: usize>(
+fn column<S: Simd, const SYMMETRIC: bool, const N: usize>(
     simd: S,
     rows: &[&[u8]],
     weights: &[f32],
-    x: usize,
+    load: &impl Fn(&[u8]) -> S::f32s,
 ) -> [S::f32s; N] {
     let (last, zero) = (weights.len() - 1, S::f32s::splat(simd, 0.0));
     let (rows, ending) = (&rows[..last + N], if SYMMETRIC { last / 2 } else { last });
     let [mut sums, mut upper, mut lower] = [[zero; N]; 3];
     for row in 0..N - 1 {
-        upper[row] = load::<S, T>(simd, rows[row], x);
+        upper[row] = load(rows[row]);
         if SYMMETRIC {
-            lower[row + 1] = load::<S, T>(simd, rows[last + row + 1], x);
+            lower[row + 1] = load(rows[last + row + 1]);
         }
     }
     let (entering, rising) = (&rows[N - 1..][..ending], &rows[last + 1 - ending..][..ending]);
@@ -176,15 +182,15 @@ fn column<S: Simd, T: Primitive, const SYMMETRIC: bool, const N: usize>(
         ($($turn:literal)*) => {$(
             if $turn < N {
                 let Some(((&weight, entering), rising)) = taps.next() else {
-                    upper[($turn + N - 1) % N] = load::<S, T>(simd, rows[ending + N - 1], x);
+                    upper[($turn + N - 1) % N] = load(rows[ending + N - 1]);
                     for row in 0..N {
                         sums[row] = upper[($turn + row) % N].mul_add(weights[ending], sums[row]);
                     }
                     return sums;
                 };
-                upper[($turn + N - 1) % N] = load::<S, T>(simd, entering, x);
+                upper[($turn + N - 1) % N] = load(entering);
                 if SYMMETRIC {
-                    lower[(N - $turn % N) % N] = load::<S, T>(simd, rising, x);
+                    lower[(N - $turn % N) % N] = load(rising);
                 }
                 for row in 0..N {
                     let (above, below) = (upper[($turn + row) % N], lower[(N + row - $turn % N) % N]);

@@ -1,5 +1,6 @@
 //! JPEG: baseline, progressive and arithmetic, in grey, colour or CMYK.
 
+mod components;
 mod planes;
 
 use anyhow::{Result, anyhow, ensure};
@@ -8,6 +9,8 @@ use libjpeg_turbo_rs::{DecodeLimits, Decoder, JpegError, PixelFormat, precision}
 use super::{Decoded, Interleaved, Profile, Request, TRUNCATED};
 use crate::io::metadata::{Density, DensityUnit, Tags};
 use crate::pixels::{Image, Primitive, Size, interleave};
+
+const MAX_SIDE: usize = 65535;
 
 pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
     let (decoder, size, channels) = open(bytes)?;
@@ -31,11 +34,11 @@ pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
     let (image, profile) = if is_deep {
         (deep_samples(bytes, &decoder, size, channels)?.into_image()?, icc.into())
     } else if channels == 3 && planes::is_for(&decoder) {
-        (Image::new(planes::decode(decoder)?, None), icc.into())
+        (Image::new(planes::decode(bytes, decoder, size)?, None), icc.into())
     } else {
         let mut pixels = Interleaved::<u8>::new(size, channels)?;
         if planes::is_for(&decoder) {
-            let inks = planes::decode(decoder)?;
+            let inks = planes::decode(bytes, decoder, size)?;
             for (y, row) in pixels.samples().chunks_mut(channels * size.width).enumerate() {
                 interleave(channels, |ink| inks.row(ink, y), row);
             }
@@ -53,7 +56,7 @@ pub(super) fn decode(bytes: &[u8], request: &Request) -> Result<Decoded> {
 
 /// A decoder that gives the stored channels, with the image's size and their number.
 pub(super) fn open(bytes: &[u8]) -> Result<(Decoder<'_>, Size, usize)> {
-    let limits = DecodeLimits { max_width: 65535, max_height: 65535, ..DecodeLimits::default() };
+    let limits = DecodeLimits { max_width: MAX_SIDE, max_height: MAX_SIDE, ..DecodeLimits::default() };
     let mut decoder = Decoder::new_with_limits(bytes, limits).map_err(explain)?;
     let header = decoder.header();
     let (size, channels) = (Size::new(header.width.into(), header.height.into()), header.components.len());

@@ -25,20 +25,27 @@ pub fn is_for(decoder: &Decoder) -> bool {
     !header.is_lossless && (is_common || !first_is_finest || sampling.len() == 4)
 }
 
-pub fn decode(decoder: Decoder) -> Result<Planes> {
+/// Components of full size are read into the result's own planes, and converted there.
+pub fn decode(bytes: &[u8], decoder: Decoder, size: Size) -> Result<Planes> {
     let (sampling, space, level) = (sampling(&decoder), decoder.jpeg_color_space(), Level::new());
     let finest = [0, 1].map(|axis| sampling.iter().fold(1, |most, factors| most.max(factors[axis])));
-    let raw = decoder.decode_raw().map_err(super::explain)?;
-    let layout = Layout { size: Size::new(raw.width, raw.height), planes: sampling.len(), sample: Sample::U8 };
+    let layout = Layout { size, planes: sampling.len(), sample: Sample::U8 };
+    let stored_layout = |&[across, down]: &[usize; 2]| Layout {
+        size: Size::new((size.width * across).div_ceil(finest[0]), (size.height * down).div_ceil(finest[1])),
+        planes: 1,
+        ..layout
+    };
+    let (mut planes, layouts) = (Planes::new(layout)?, Vec::from_iter(sampling.iter().map(stored_layout)));
+    let coarse =
+        sampling.iter().map(|factors| (*factors != finest).then(|| Planes::new(stored_layout(factors))).transpose());
+    let mut coarse: Vec<Option<Planes>> = coarse.collect::<Result<_>>()?;
+    let targets = planes.bytes_mut().chunks_mut(layout.plane_bytes()).zip(&mut coarse);
+    let mut targets = Vec::from_iter(targets.map(|(full, coarse)| coarse.as_mut().map_or(full, Planes::bytes_mut)));
+    super::components::read(bytes, decoder, &layouts, &mut targets)?;
 
-    let full_row = |plane: usize, y: usize, columns: &mut [u16], wide: &mut [[u8; 2]]| {
-        let [across, down] = sampling[plane];
-        let (width, height) = ((raw.width * across).div_ceil(finest[0]), (raw.height * down).div_ceil(finest[1]));
-        let stored = |y: usize| &raw.planes[plane][y * raw.plane_widths[plane]..][..width];
+    let widen = |coarse: &Planes, [across, down]: [usize; 2], y: usize, columns: &mut [u16], wide: &mut [[u8; 2]]| {
+        let (Size { width, height }, stored) = (coarse.layout().size, |y: usize| coarse.row::<u8>(0, y));
         let (near, is_halved_down) = (y * down / finest[1], 2 * down == finest[1]);
-        if [across, down] == finest {
-            return Some(stored(near));
-        }
         let next = if y.is_multiple_of(2) { near.saturating_sub(1) } else { (near + 1).min(height - 1) };
         if across == finest[0] && is_halved_down {
             let row = wide.as_flattened_mut().iter_mut().zip(stored(near).iter().zip(stored(next)));
@@ -49,32 +56,33 @@ pub fn decode(decoder: Decoder) -> Result<Planes> {
             let (far, biases) = if is_halved_down { (next, [8, 7]) } else { (near, [4, 8]) };
             vectorized!(level, _ => enlarge(stored(near), stored(far), biases, columns, &mut wide[..width]));
         } else {
-            let row = wide.as_flattened_mut()[..raw.width].iter_mut().enumerate();
-            row.for_each(|(x, out)| *out = stored(near)[x * across / finest[0]]);
+            let (row, near) = (wide.as_flattened_mut()[..size.width].iter_mut().enumerate(), stored(near));
+            row.for_each(|(x, out)| *out = near[x * across / finest[0]]);
         }
-        None
     };
 
-    let mut planes = Planes::new(layout)?;
     let mut each: Vec<_> =
         planes.bytes_mut().chunks_mut(layout.plane_bytes()).map(|plane| plane.chunks_mut(layout.row_bytes())).collect();
-    let rows: Vec<Vec<_>> = (0..raw.height).map(|_| each.iter_mut().flat_map(Iterator::next).collect()).collect();
-    let half = raw.width.div_ceil(2);
+    let rows: Vec<Vec<_>> = (0..size.height).map(|_| each.iter_mut().flat_map(Iterator::next).collect()).collect();
+    let half = size.width.div_ceil(2);
     let scratch = || (vec![0; half + 2], vec![vec![[0; 2]; half]; layout.planes]);
     rows.into_par_iter().enumerate().for_each_init(scratch, |(columns, wide), (y, mut out)| {
-        let full = wide.iter_mut().enumerate();
-        let full: Vec<&[u8]> = full
-            .map(|(plane, wide)| full_row(plane, y, columns, wide).unwrap_or(&wide.as_flattened()[..raw.width]))
-            .collect();
+        for (plane, wide) in wide.iter_mut().enumerate() {
+            match &coarse[plane] {
+                Some(coarse) => widen(coarse, sampling[plane], y, columns, wide),
+                None => wide.as_flattened_mut()[..size.width].copy_from_slice(&out[plane][..size.width]),
+            }
+        }
+        let full = |plane: usize| &wide[plane].as_flattened()[..size.width];
         let mut converted = 0;
         if let ([red, green, blue, ..], ColorSpace::YCbCr | ColorSpace::Ycck) = (&mut out[..], space) {
-            vectorized!(level, _ => convert(full[0], full[1], full[2], red, green, blue));
+            vectorized!(level, _ => convert(full(0), full(1), full(2), red, green, blue));
             converted = 3;
         }
         if space == ColorSpace::Ycck {
-            out[..converted].iter_mut().flat_map(|row| &mut row[..raw.width]).for_each(|code| *code = !*code);
+            out[..converted].iter_mut().flat_map(|row| &mut row[..size.width]).for_each(|code| *code = !*code);
         }
-        out.iter_mut().zip(full).skip(converted).for_each(|(out, row)| out[..raw.width].copy_from_slice(row));
+        (converted..layout.planes).for_each(|plane| out[plane][..size.width].copy_from_slice(full(plane)));
     });
     Ok(planes)
 }
