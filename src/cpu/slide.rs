@@ -20,6 +20,7 @@ const MOST_PARTS: usize = DIRECT + 3 * 9;
 #[derive(Clone, Copy)]
 struct Loops<T> {
     fold: Fold<T>,
+    carry: Carry<T>,
     double: fn(Level, &[T], usize, &mut [T], &mut [T]),
     sums_floats: bool,
 }
@@ -28,6 +29,7 @@ impl<T: Lane> Loops<T> {
     fn of<J: Join>() -> Self {
         Self {
             fold: |level, rows, out| fold(level, rows, out, J::samples),
+            carry: carry::<T, J>,
             double: double::<T, J>,
             sums_floats: J::IS_SUM && T::SAMPLE == Sample::F32,
         }
@@ -70,6 +72,20 @@ fn fold<T: Pod>(level: Level, rows: &[&[T]], out: &mut [T], combine: impl Fn(T, 
     if !rest.is_empty() {
         rest.copy_from_slice(&vectorized!(level, _ => chunk(rows, chunks.len() * CHUNK, combine))[..rest.len()]);
     }
+}
+
+/// Joins a row to a running total, and gives that joined to another row.
+type Carry<T> = fn(Level, &mut [T], [&[T]; 2], &mut [T]);
+
+fn carry<T: Lane, J: Join>(level: Level, total: &mut [T], [entering, other]: [&[T]; 2], out: &mut [T]) {
+    #[inline(always)]
+    fn each<T: Lane, J: Join>(total: &mut [T], entering: &[T], other: &[T], out: &mut [T]) {
+        for ((total, out), (&entering, &other)) in total.iter_mut().zip(out).zip(entering.iter().zip(other)) {
+            *total = J::samples(*total, entering);
+            *out = J::samples(other, *total);
+        }
+    }
+    vectorized!(level, _ => each::<T, J>(total, entering, other, out));
 }
 
 pub fn run(input: Input, window: Window, reduce: Reduce, output: &mut Output) {
@@ -133,10 +149,6 @@ fn slide<T: Lane>(input: Input, window: Window, output: &mut Output, loops: Loop
     let mut kept = Scratch::<T>::new(length, down.min(height.max(DIRECT)));
     let (mut running, output_top) = (Running::new(length, fold), output.area.top as usize);
     for plane in 0..input.plane_count() {
-        let mut emit = |y: usize, rows: &[&[T]]| {
-            fold(level, rows, along.samples());
-            along.slide(plane, y, output);
-        };
         let reader = Reader { input, plane, window, from: [from.left, from.top], length };
         if down <= DIRECT {
             for y in 0..height + down - 1 {
@@ -146,7 +158,9 @@ fn slide<T: Lane>(input: Input, window: Window, output: &mut Output, loops: Loop
                 }
                 if let Some(first) = (y + 1).checked_sub(down) {
                     let row = |row: usize| reader.in_place(row).unwrap_or_else(|| kept.row(row % down));
-                    emit(first, &std::array::from_fn::<_, DIRECT, _>(|index| row(y.min(first + index)))[..down]);
+                    let rows: [_; DIRECT] = std::array::from_fn(|index| row(y.min(first + index)));
+                    fold(level, &rows[..down], along.samples());
+                    along.slide(plane, first, output);
                 }
             }
             continue;
@@ -168,11 +182,15 @@ fn slide<T: Lane>(input: Input, window: Window, output: &mut Output, loops: Loop
             (end..first + down - 1).for_each(|row| running.add(&reader, row, row == end));
             for (y, block_end) in (first..).zip(&ends) {
                 if y + down == end {
-                    emit(y, &[block_end]);
+                    fold(level, &[block_end], along.samples());
+                } else if y + down - 1 == end {
+                    running.add(&reader, end, true);
+                    fold(level, &[block_end, running.total.row(0)], along.samples());
                 } else {
-                    running.add(&reader, y + down - 1, y + down - 1 == end);
-                    emit(y, &[block_end, running.total.row(0)]);
+                    let entering = reader.borrow(y + down - 1, running.spare.row_mut(0));
+                    (loops.carry)(level, running.total.row_mut(0), [entering, block_end], along.samples());
                 }
+                along.slide(plane, y, output);
             }
             first = end;
         }
@@ -285,7 +303,7 @@ impl<T: Lane> AlongRow<T> {
         samples[given.end..covered.end].fill(last);
 
         let (level, is_kept) = (output.level, output.keeps::<T>());
-        let Self { across, unit, loops: Loops { fold, double, sums_floats }, .. } = *self;
+        let Self { across, unit, loops: Loops { fold, double, sums_floats, .. }, .. } = *self;
         let is_fused = sums_floats && across < unit && across % 2 == 1;
         if is_kept || is_fused {
             output.prefetch_below(plane, [0, y], output.width);

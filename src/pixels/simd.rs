@@ -3,24 +3,26 @@
 use fearless_simd::{prelude::*, u8x64};
 
 /// A byte for each 8-bit code. Fast only where that fits in four registers.
-pub struct CodeTable<S: Simd>([u8x64<S>; 4]);
+pub struct CodeTable<S: Simd> {
+    quarters: [u8x64<S>; 4],
+    /// Hidden from the compiler, whose own test for 128 waits for the previous look-up's result.
+    half: u8x64<S>,
+}
 
 impl<S: Simd> CodeTable<S> {
     #[inline(always)]
     pub fn new(simd: S, table: &[u8; 256]) -> Self {
-        let quarters = table.as_chunks::<64>().0;
-        Self([
-            u8x64::load_array_ref(simd, &quarters[0]),
-            u8x64::load_array_ref(simd, &quarters[1]),
-            u8x64::load_array_ref(simd, &quarters[2]),
-            u8x64::load_array_ref(simd, &quarters[3]),
-        ])
+        let mut quarters = [u8x64::splat(simd, 0); 4];
+        for (quarter, bytes) in quarters.iter_mut().zip(table.as_chunks().0) {
+            *quarter = u8x64::load_array_ref(simd, bytes);
+        }
+        Self { quarters, half: u8x64::splat(simd, std::hint::black_box(128)) }
     }
 
     #[inline(always)]
     pub fn at(&self, codes: u8x64<S>) -> u8x64<S> {
-        let ([a, b, c, d], within) = (self.0, codes & 127);
-        codes.simd_lt(128).select(a.concat_swizzle_dyn(b, within), c.concat_swizzle_dyn(d, within))
+        let ([a, b, c, d], within) = (self.quarters, codes & 127);
+        codes.simd_lt(self.half).select(a.concat_swizzle_dyn(b, within), c.concat_swizzle_dyn(d, within))
     }
 }
 
