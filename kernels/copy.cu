@@ -2,7 +2,7 @@
 #include "common.cuh"
 
 // A thread writes 16 bytes. The output may start anywhere, and nothing is written past its end.
-KERNEL(256, 1) shifted(const Planes in, const Planes out, const Window window, int has_fill, float fill) {
+KERNEL(256, 8) shifted(const Planes in, const Planes out, const Window window, int has_fill, float fill) {
     const int plane = blockIdx.z, y = blockIdx.y * blockDim.y + threadIdx.y, count = 16 >> in.sample;
     const int x = (blockIdx.x * blockDim.x + threadIdx.x) * count, from_x = x + window.left, from_y = y + window.top;
     if (x >= out.width || y >= out.height) return;
@@ -24,7 +24,7 @@ KERNEL(256, 1) shifted(const Planes in, const Planes out, const Window window, i
     }
     with_type(in.sample, [&](auto type) {
         typedef TYPE_OF(type) T;
-#pragma unroll 4
+#pragma unroll 2
         for (int i = 0; i < min(count, out.width - x); i++) {
             int source = inside(from_x + i, in.width, window.border);
             ((T*)to)[i] = is_filled || (has_fill && source != from_x + i) ? (T)fill : __ldg((const T*)row + source);

@@ -22,11 +22,18 @@ struct Span {
     }
 };
 
+// Two of Newton's steps from a float. A division of doubles would be a call, which slows the whole kernel.
+DEVICE double reciprocal(double value) {
+    double guess = __fdividef(1, value);
+    guess = fma(guess, fma(-value, guess, 1.0), guess);
+    return fma(guess, fma(-value, guess, 1.0), guess);
+}
+
 KERNEL(256, 3) warp(const Planes in, const Output out, const Transform transform, int planes) {
     const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x >= out.planes.width || y >= out.planes.height) return;
     auto row = [&](int i) { return transform.rows[i][0] * x + transform.rows[i][1] * y + transform.rows[i][2]; };
-    const double scale = 1 / row(2);
+    const double scale = reciprocal(row(2));
     const Span across(row(0) * scale, in.width), down(row(1) * scale, in.height);
     with_type(in.sample, [&](auto type) {
         for (int plane = 0; plane < planes; plane++) {
