@@ -37,7 +37,13 @@ pub fn four<'t, S: Simd>(simd: S, row: impl Fn(usize) -> &'t [f32; 4], first: us
 /// Every fourth pixel's value from `first` on, beside each element of its row in [`four`].
 #[inline(always)]
 pub fn beside_rows<S: Simd>(simd: S, values: f32x16<S>, first: usize) -> f32x16<S> {
-    values.swizzle_dyn_within_blocks((places(simd) & 3) + 4 * first as u8)
+    if S::f32s::LEN > 4 {
+        return values.swizzle_dyn_within_blocks((places(simd) & 3) + 4 * first as u8);
+    }
+    // SSE2 has no shuffle of bytes, but here a row fills a register.
+    let values = values.to_array();
+    let low = f32x4::splat(simd, values[first]).combine(f32x4::splat(simd, values[first + 4]));
+    low.combine(f32x4::splat(simd, values[first + 8]).combine(f32x4::splat(simd, values[first + 12])))
 }
 
 /// Turns the rows that [`four`] gives from pixels 0 to 3 into four columns.
