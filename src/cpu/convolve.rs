@@ -4,12 +4,10 @@ use std::ops::Range;
 
 use fearless_simd::{Level, f32x16, prelude::*};
 
-use super::rows::{CHUNK, Input, Output, Scratch, padded};
+use super::rows::{CHUNK, Input, Output, Scratch, padded, store_vectors};
 use crate::pixels::{Sample, Size};
 use crate::plan::{Tap, Taps, Window};
 use crate::{vectorized, with_primitive};
-
-type Chunk = [f32; CHUNK];
 
 /// `out[x]` is the sum of `weights[i] * rows[i][x]`. All are padded.
 pub fn weighted_sum(level: Level, rows: &[&[f32]], weights: &[f32], out: &mut [f32]) {
@@ -18,7 +16,7 @@ pub fn weighted_sum(level: Level, rows: &[&[f32]], weights: &[f32], out: &mut [f
         for (row, &weight) in rows.iter().zip(weights) {
             add_weighted(simd, &mut sums, &row[index * CHUNK..][..CHUNK], weight);
         }
-        store(sums, out);
+        store_vectors(sums, out);
     });
 }
 
@@ -48,7 +46,7 @@ pub fn weighted_sum_of_stored(
             }
             add_weighted(simd, &mut sums, &samples, weight);
         }
-        store(sums, out);
+        store_vectors(sums, out);
     }));
 }
 
@@ -56,13 +54,6 @@ pub fn weighted_sum_of_stored(
 fn add_weighted<S: Simd>(simd: S, sums: &mut [f32x16<S>; CHUNK / 16], samples: &[f32], weight: f32) {
     for (sum, samples) in sums.iter_mut().zip(samples.as_chunks().0) {
         *sum = f32x16::load_array_ref(simd, samples).mul_add(weight, *sum);
-    }
-}
-
-#[inline(always)]
-fn store<S: Simd>(sums: [f32x16<S>; CHUNK / 16], out: &mut Chunk) {
-    for (sum, out) in sums.iter().zip(out.as_chunks_mut().0) {
-        sum.store_array(out);
     }
 }
 

@@ -3,6 +3,7 @@
 use fearless_simd::{Level, prelude::*};
 
 use super::finish::RowWriter;
+use super::rows::store_vectors;
 use crate::pixels::{Primitive, Sample};
 use crate::vectorized;
 
@@ -106,7 +107,7 @@ pub fn double<T: Lane, J: Join>(level: Level, row: &[T], across: usize, units: &
             |x, piece| {
                 let out = rest.get_mut(x..).unwrap_or_default();
                 if let Some(out) = out.get_mut(..VECTORS * T::Vector::<S>::LEN) {
-                    store::<S, T>(piece, out);
+                    store_vectors(piece, out);
                 } else if !out.is_empty() {
                     out.copy_from_slice(&samples::<S, T>(piece)[..out.len()]);
                 }
@@ -172,7 +173,7 @@ fn sweep<S: Simd, T: Lane, J: Join>(
         }
         digits!(0 1 2 3 4);
         if across >= (2 * lanes).min(1 << DIGITS) {
-            store::<S, T>(spans, &mut units[index * VECTORS * lanes..][..VECTORS * lanes]);
+            store_vectors(spans, &mut units[index * VECTORS * lanes..][..VECTORS * lanes]);
         }
         take(index * VECTORS * lanes, rests);
     }
@@ -189,18 +190,11 @@ fn loaded<S: Simd, T: Lane>(simd: S, samples: &[T]) -> Piece<S, T> {
     piece
 }
 
-#[inline(always)]
-fn store<S: Simd, T: Lane>(piece: Piece<S, T>, samples: &mut [T]) {
-    for (vector, samples) in piece.iter().zip(samples.chunks_exact_mut(T::Vector::<S>::LEN)) {
-        vector.store_slice(samples);
-    }
-}
-
 /// With room for the longest piece.
 #[inline(always)]
 fn samples<S: Simd, T: Lane>(piece: Piece<S, T>) -> [T; VECTORS * MOST_LANES] {
     let mut samples = [T::default(); VECTORS * MOST_LANES];
-    store::<S, T>(piece, &mut samples);
+    store_vectors(piece, &mut samples);
     samples
 }
 

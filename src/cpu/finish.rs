@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, f32x16, prelude::*};
 
-use super::rows::CHUNK;
+use super::rows::{CHUNK, store_vectors};
 use crate::pixels::{Primitive, Sample};
 use crate::{vectorized, with_primitive};
 
@@ -15,8 +15,7 @@ pub struct RowWriter<'r> {
     /// The weight, the gain and the offset.
     pub factors: [f32; 3],
     pub divides: bool,
-    /// The finish changes nothing.
-    pub is_plain: bool,
+
     pub level: Level,
 }
 
@@ -34,9 +33,7 @@ impl RowWriter<'_> {
         if values.is_empty() {
             return;
         }
-        if self.is_plain && self.sample == V::SAMPLE {
-            return self.store(x, values);
-        }
+
         // Each loop knows its types when it is compiled.
         let RowWriter { base, divides, level, .. } = *self;
         macro_rules! with {
@@ -61,11 +58,6 @@ impl RowWriter<'_> {
         let mut last = [0.0; CHUNK];
         last[..values.len()].copy_from_slice(values);
         self.reborrow().write(x, &last[..values.len()]);
-    }
-
-    #[inline(always)]
-    fn store<T: Primitive>(&mut self, x: usize, samples: &[T]) {
-        self.out[x * size_of::<T>()..][..size_of_val(samples)].copy_from_slice(bytemuck::cast_slice(samples));
     }
 
     #[inline(always)]
@@ -102,15 +94,13 @@ impl RowWriter<'_> {
             }
         }
         let mut unstored = [0.0; CHUNK];
-        for (result, unstored) in results.iter().zip(unstored.as_chunks_mut().0) {
-            result.store_array(unstored);
-        }
+        store_vectors(results, &mut unstored);
         with_primitive!(self.sample, T => {
             let mut stored = [T::default(); CHUNK];
             for lane in 0..CHUNK {
                 stored[lane] = T::from_raw(unstored[lane]);
             }
-            self.store(x, &stored[..count]);
+            self.out[x * size_of::<T>()..][..count * size_of::<T>()].copy_from_slice(bytemuck::cast_slice(&stored[..count]));
         });
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use fearless_simd::Level;
+use fearless_simd::{Level, prelude::*};
 
 use super::finish::RowWriter;
 use crate::pixels::{Planes, Primitive, Rect, Sample, prefetch};
@@ -15,6 +15,14 @@ pub const CHUNK: usize = 64;
 
 pub fn padded(length: usize) -> usize {
     length.next_multiple_of(CHUNK)
+}
+
+/// Writes the vectors one after another.
+#[inline(always)]
+pub fn store_vectors<S: Simd, V: SimdBase<S>, const N: usize>(vectors: [V; N], out: &mut [V::Element]) {
+    for (vector, out) in vectors.iter().zip(out.chunks_exact_mut(V::LEN)) {
+        vector.store_slice(out);
+    }
 }
 
 #[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
@@ -273,20 +281,17 @@ impl<'a, 't> Output<'a, 't> {
         let at = [self.area.left + x as i64, self.area.top + y as i64];
         let base = self.base.map(|base| (base.sample(), base.bytes_from(plane % base.plane_count(), at)));
         let (level, sample, factors, divides) = (self.level, self.sample(), self.factors, self.divides);
-        RowWriter {
-            out: &mut self.row(plane, y)[x * sample.bytes()..],
-            sample,
-            base,
-            factors,
-            divides,
-            is_plain: base.is_none() && factors[1..] == [1.0, 0.0],
-            level,
-        }
+        RowWriter { out: &mut self.row(plane, y)[x * sample.bytes()..], sample, base, factors, divides, level }
     }
 
     /// Finishes and stores as many of `values` as fit from column `x` on.
-    pub fn store<V: Primitive>(&mut self, plane: usize, at: [usize; 2], values: &[V]) {
-        self.prefetch_below(plane, at, values.len());
-        self.writer(plane, at).write(0, values);
+    pub fn store<V: Primitive>(&mut self, plane: usize, [x, y]: [usize; 2], values: &[V]) {
+        self.prefetch_below(plane, [x, y], values.len());
+        if self.keeps::<V>() {
+            let out = &mut self.row::<V>(plane, y)[x..];
+            let length = out.len().min(values.len());
+            return out[..length].copy_from_slice(&values[..length]);
+        }
+        self.writer(plane, [x, y]).write(0, values);
     }
 }

@@ -4,7 +4,7 @@ use fearless_simd::{Level, f32x8, f32x16, prelude::*};
 
 use super::MARGIN;
 use crate::cpu::finish::RowWriter;
-use crate::cpu::rows::CHUNK;
+use crate::cpu::rows::{CHUNK, store_vectors};
 use crate::vectorized;
 
 /// `out[x]` is the sum of `weights[i] * row[MARGIN + x + i]`.
@@ -26,9 +26,7 @@ fn write<S: Simd, V: SimdBase<S, Element = f32>, const N: usize>(
     out: &mut RowWriter,
 ) {
     let mut chunk = [0.0; CHUNK];
-    for (sum, samples) in sums.iter().zip(chunk.chunks_exact_mut(V::LEN)) {
-        sum.store_slice(samples);
-    }
+    store_vectors(sums, &mut chunk);
     out.write_inline(simd, index * CHUNK, &chunk);
 }
 
